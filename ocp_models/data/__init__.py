@@ -1,0 +1,1 @@
+"""The kinds of data that phonologists bring, as immutable objects."""

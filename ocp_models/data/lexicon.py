@@ -1,0 +1,46 @@
+"""A list of forms with counts: as written in a file, and as arrays for a model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ocp_models.arrays import Bools, Floats, Ints
+from ocp_models.data.forms import Forms
+from ocp_models.data.inventory import Inventory
+
+
+@dataclass(frozen=True, eq=False)
+class Lexicon:
+    """Forms as they were written. `contexts` (a speaker, a speech rate) is empty or has one for each form."""
+
+    forms: tuple[str, ...]
+    counts: Floats
+    contexts: tuple[str, ...] = ()
+
+    def encode(self, inventory: Inventory) -> Corpus:
+        """The distinct forms, with their counts added up, in an order that doesn't depend on the file's."""
+        codes, rows = np.unique(Forms.parse(inventory, self.forms).codes, axis=0, return_inverse=True)
+        return Corpus(Forms(inventory, codes), np.bincount(rows.ravel(), self.counts))
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """Distinct forms over an inventory, and the count of each."""
+
+    forms: Forms
+    counts: Floats
+
+    @property
+    def inventory(self) -> Inventory:
+        return self.forms.inventory
+
+    def __len__(self) -> int:
+        return len(self.forms)
+
+    def __getitem__(self, rows: Ints | Bools | slice) -> Corpus:
+        return Corpus(self.forms[rows], self.counts[rows])
+
+    def without_final_geminates(self) -> Corpus:
+        return self[~self.forms.final_geminates]

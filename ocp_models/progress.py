@@ -1,0 +1,15 @@
+"""How long computations say how far they are."""
+
+from collections.abc import Callable
+
+Progress = Callable[[float], None]
+"""Takes the finished share, from 0 to 1, at least twice a second. It raises to stop the work."""
+
+
+def silent(share: float) -> None:
+    """The progress callback of a caller who isn't watching."""
+
+
+def stage(progress: Progress, start: float, end: float) -> Progress:
+    """Progress for one part of the work, which runs from `start` to `end` of the whole."""
+    return lambda share: progress(start + share * (end - start))

@@ -1,0 +1,82 @@
+"""What a model or an analysis has to say: numbers, tables and reasons."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ocp_models.arrays import Arrays
+
+Column = Sequence[Any] | NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Named columns of equal length, whose cells are text, numbers, booleans or None.
+
+    `pandas.DataFrame(table.columns)` makes a data frame of it.
+
+    >>> list(Table({"form": ["k t b"], "score": [0.5]}).rows())
+    [{'form': 'k t b', 'score': 0.5}]
+    """
+
+    columns: Mapping[str, Column]
+
+    def __post_init__(self) -> None:
+        lengths = {name: len(column) for name, column in self.columns.items()}
+        if len(set(lengths.values())) > 1:
+            raise ValueError(f"The columns differ in length: {lengths}")
+
+    @classmethod
+    def from_rows(cls, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> Table:
+        columns = list(zip(*rows, strict=True)) or [()] * len(names)
+        return cls(dict(zip(names, map(list, columns), strict=True)))
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def __getitem__(self, name: str) -> Column:
+        return self.columns[name]
+
+    def lists(self) -> dict[str, list[Any]]:
+        """The columns as plain lists."""
+        return {
+            name: column.tolist() if isinstance(column, np.ndarray) else list(column)
+            for name, column in self.columns.items()
+        }
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        for cells in zip(*self.lists().values(), strict=True):
+            yield dict(zip(self.columns, cells, strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """A result, or part of one. `first | second` joins two parts.
+
+    A number that isn't finite is stored and served as null, in a metric or a cell.
+    """
+
+    headline: str = ""
+    """The answer in a sentence or two, for a phonologist."""
+    metrics: Mapping[str, float | None] = field(default_factory=dict)
+    """Flat numbers, indexed for queries. Names are lower-case words joined by `_`. Flags are 0 or 1."""
+    tables: Mapping[str, Table] = field(default_factory=dict)
+    """Most important first."""
+    notes: Mapping[str, str] = field(default_factory=dict)
+    """By the name of a metric, table or topic: why it is null or missing, or what a reader must know."""
+    arrays: Arrays = field(default_factory=dict)
+    """The fitted model."""
+
+    def __or__(self, other: Report) -> Report:
+        return Report(
+            headline=f"{self.headline} {other.headline}".strip(),
+            metrics={**self.metrics, **other.metrics},
+            tables={**self.tables, **other.tables},
+            notes={**self.notes, **other.notes},
+            arrays={**self.arrays, **other.arrays},
+        )

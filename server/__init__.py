@@ -1,0 +1,1 @@
+"""The Flask app: JSON API, sign-in and web pages."""

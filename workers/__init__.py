@@ -1,0 +1,1 @@
+"""The job kinds, and the life of a trial from submission to result."""
