@@ -1,0 +1,86 @@
+"""How often a form would occur if segments combined freely."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ocp_models.arrays import Arrays, Floats, Ints
+from ocp_models.data.forms import PAD, Forms
+from ocp_models.data.lexicon import Corpus
+
+
+@dataclass(frozen=True, eq=False)
+class Lengths:
+    """The distribution of lengths: as observed, plus one form's worth spread geometrically over them all."""
+
+    counts: Floats
+    """By length, from 0 to the longest observed."""
+
+    def log_probability(self, lengths: Ints) -> Floats:
+        total = self.counts.sum()
+        stop = 1 / (1 + self.counts @ np.arange(len(self.counts)) / total)
+        spread = np.log(stop) + (lengths - 1) * np.log1p(-stop)
+        seen = np.append(self.counts, 0)[np.minimum(lengths, len(self.counts))]
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.logaddexp(np.log(seen), spread) - np.log1p(total))
+
+
+@dataclass(frozen=True, eq=False)
+class Chance:
+    """E = N · P(length) · Π P(segment | position), counted by type, with positions from a form's start.
+
+    Each position gets one extra form's worth of the overall segment frequencies, so that E is never 0.
+    """
+
+    frequencies: Floats
+    """(longest + 1, segments): P(segment | position). The last row serves all later positions."""
+    lengths: Lengths
+    excludes_final_geminates: bool = False
+    """If so, E adds up to N over the forms without one. The others get a finite E by the same formula."""
+
+    @classmethod
+    def fit(cls, corpus: Corpus) -> Chance:
+        forms, segments = corpus.forms, len(corpus.inventory)
+        counts = np.zeros((forms.lengths.max() + 1, segments))
+        for row, codes in zip(counts[:-1], forms.codes.T, strict=False):
+            row += np.bincount(codes[codes != PAD], minlength=segments)
+        overall = counts.sum(axis=0) + 1
+        counts += overall / overall.sum()
+        return cls(
+            counts / counts.sum(axis=1, keepdims=True),
+            Lengths(np.bincount(forms.lengths).astype(float)),
+            getattr(corpus, "excludes_final_geminates", False),
+        )
+
+    def at(self, positions: Ints) -> Floats:
+        """(positions, segments): P(segment | position), counting positions from 0."""
+        return self.frequencies[np.minimum(positions, len(self.frequencies) - 1)]
+
+    def log_total(self, lengths: Ints) -> Floats:
+        """ln(E / Π P(segment | position)), which all forms of one length share."""
+        total = np.log(self.lengths.counts.sum()) + self.lengths.log_probability(lengths)
+        if self.excludes_final_geminates and self.frequencies.shape[1] > 1:
+            positions = np.arange(lengths.max(initial=0))
+            geminate = np.append([0, 0], (self.at(positions) * self.at(positions + 1)).sum(axis=1))
+            total -= np.log1p(-geminate[lengths])
+        return np.asarray(total)
+
+    def log_expected(self, forms: Forms) -> Floats:
+        """ln E of each form, always finite."""
+        positions = np.arange(forms.codes.shape[1])
+        logs = np.pad(np.log(self.at(positions)), ((0, 0), (0, 1)))
+        return np.asarray(self.log_total(forms.lengths) + logs[positions, forms.codes].sum(axis=1))
+
+    def to_arrays(self) -> Arrays:
+        return {
+            "chance_frequencies": self.frequencies,
+            "chance_lengths": self.lengths.counts,
+            "chance_excludes_final_geminates": np.array(self.excludes_final_geminates),
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Chance:
+        excludes = bool(arrays["chance_excludes_final_geminates"])
+        return cls(arrays["chance_frequencies"], Lengths(arrays["chance_lengths"]), excludes)
