@@ -31,6 +31,8 @@ class Corpus:
 
     forms: Forms
     counts: Floats
+    excludes_final_geminates: bool = False
+    """Whether such forms are left out by rule, so that their absence is nothing for a model to explain."""
 
     @property
     def inventory(self) -> Inventory:
@@ -40,7 +42,8 @@ class Corpus:
         return len(self.forms)
 
     def __getitem__(self, rows: Ints | Bools | slice) -> Corpus:
-        return Corpus(self.forms[rows], self.counts[rows])
+        return Corpus(self.forms[rows], self.counts[rows], self.excludes_final_geminates)
 
     def without_final_geminates(self) -> Corpus:
-        return self[~self.forms.final_geminates]
+        kept = ~self.forms.final_geminates
+        return Corpus(self.forms[kept], self.counts[kept], excludes_final_geminates=True)

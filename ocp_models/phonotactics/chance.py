@@ -51,7 +51,7 @@ class Chance:
         return cls(
             counts / counts.sum(axis=1, keepdims=True),
             Lengths(np.bincount(forms.lengths).astype(float)),
-            getattr(corpus, "excludes_final_geminates", False),
+            corpus.excludes_final_geminates,
         )
 
     def at(self, positions: Ints) -> Floats:
