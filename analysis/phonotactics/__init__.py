@@ -1,0 +1,1 @@
+"""Evaluations of any phonotactic model, each written once against `PhonotacticModel`."""

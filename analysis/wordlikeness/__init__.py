@@ -1,0 +1,1 @@
+"""Frisch & Zawaydeh's three wordlikeness experiments, with stimuli generated from a lexicon."""

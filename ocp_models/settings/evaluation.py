@@ -1,0 +1,52 @@
+"""How a lexicon is prepared, and how a model of it is evaluated."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from ocp_models.settings import Settings
+
+
+class LanguageSettings(Settings):
+    final_geminates: Literal["keep", "drop"] = Field(
+        "keep", description="Whether to leave out forms that end in two identical segments, such as m d d."
+    )
+    place_features: tuple[str, ...] = Field(
+        (),
+        max_length=50,
+        description="The chart's major place features, within which natural-class similarity is counted. "
+        "By default, those named labial, coronal, dorsal or pharyngeal (or lab, cor, dor, dors, phar).",
+    )
+
+
+class EvaluationSettings(Settings):
+    holdout: float = Field(
+        0.0, ge=0, le=0.9, description="The share of the distinct forms to keep out of training and test on."
+    )
+    folds: int | None = Field(
+        None,
+        ge=2,
+        le=100,
+        description="Cross-validate over this many parts of the lexicon, a trial for each.",
+    )
+    fold: int | None = Field(None, ge=1, le=100, description="Hold out only this one of the `folds`.")
+    split_seed: int = Field(
+        0, ge=0, lt=2**53, description="Decides which forms are held out, whatever the trial's seed."
+    )
+    stimulus_sets: int = Field(
+        32, ge=1, le=256, description="How many sets of stimuli to draw for each wordlikeness experiment."
+    )
+    stimulus_seed: int = Field(
+        0,
+        ge=0,
+        lt=2**53,
+        description="Decides the stimuli, the samples of forms and the bootstrap, whatever the trial's seed.",
+    )
+
+    @model_validator(mode="after")
+    def _one_way_to_split(self) -> Self:
+        if self.holdout and self.folds:
+            raise ValueError("holdout and folds are two ways to split the lexicon. Give one of them.")
+        if self.fold and self.fold > (self.folds or 0):
+            raise ValueError(f"fold {self.fold} needs folds of at least {max(self.fold, 2)}.")
+        return self

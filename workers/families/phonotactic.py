@@ -1,0 +1,121 @@
+"""Kinds that fit a lexicon and score forms. They share their parameters and every evaluation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from ocp_models.errors import InputError
+from ocp_models.progress import Progress, stage
+from ocp_models.settings.evaluation import EvaluationSettings
+from workers.families.lexicon import LexiconParams, load_language
+from workers.kind import Inputs, Kind, Plan, Question, StoredTrial, dataset
+from workers.registry import find_kind
+
+if TYPE_CHECKING:
+    from analysis.lexicons.language import Language
+    from ocp_models.data.lexicon import Corpus
+    from ocp_models.data.ratings import Ratings
+    from ocp_models.phonotactics.interface import PhonotacticModel
+    from ocp_models.report import Report, Table
+
+_FITTING_SHARE = 0.8
+"""Roughly how much of a trial is the fit, for progress."""
+
+
+class SegmentalParams(EvaluationSettings, LexiconParams):
+    """The shared parameters, for a model that needs no features."""
+
+    ratings: str | None = dataset("ratings", "Speakers' judgements, to correlate with the model's scores.")
+
+
+class PhonotacticParams(SegmentalParams):
+    """The shared parameters, for a model that needs features."""
+
+    features: str = dataset("features", "The feature chart.", required=True)
+
+
+P = TypeVar("P", bound=SegmentalParams)
+
+
+class PhonotacticKind(Kind[P]):
+    """A subclass gives `name`, `title`, `params` and `model`. The model gets the parameters as settings."""
+
+    question: ClassVar[Question] = "train"
+    scores_forms = True
+
+    model: ClassVar[str]
+    """Where the `PhonotacticModel` is, as in "ocp_models.phonotactics.ngram:Ngram"."""
+    hidden_units: ClassVar[bool] = False
+    """Whether the model's terms are hidden units, which only a tree can make readable."""
+
+    def model_class(self) -> type[PhonotacticModel[Any]]:
+        found: type[PhonotacticModel[Any]] = resolve_name(self.model)
+        return found
+
+    def language(self, params: P, inputs: Inputs) -> Language:
+        return load_language(params, inputs, _ratings(params, inputs))
+
+    def training(self, params: P, inputs: Inputs) -> Corpus:
+        """All that the model of such a trial learns from."""
+        from analysis.phonotactics.split import split_lexicon
+
+        return split_lexicon(self.language(params, inputs), params).training
+
+    def check(self, params: P, inputs: Inputs) -> None:
+        language, ratings = self.language(params, inputs), _ratings(params, inputs)
+        self.model_class().check(params, self.training(_each_fold(params)[0], inputs), language.classes)
+
+    def expand(self, params: P, seeds: Sequence[int], inputs: Inputs) -> list[Plan]:
+        return [Plan(self.name, fold, seed) for fold in _each_fold(params) for seed in seeds]
+
+    def run(
+        self, params: P, seeds: Sequence[int], inputs: Inputs, progress: Progress
+    ) -> list[Report | Exception]:
+        from analysis.phonotactics.evaluation import evaluate
+        from ocp_models.report import Report
+
+        language, ratings = self.language(params, inputs), _ratings(params, inputs)
+        models = self.model_class().fit_many(
+            params,
+            self.training(params, inputs),
+            classes=language.classes,
+            seeds=seeds,
+            progress=stage(progress, 0, _FITTING_SHARE),
+        )
+        evaluating = stage(progress, _FITTING_SHARE, 1)
+        results: list[Report | Exception] = []
+        for done, model in enumerate(models):
+            part = stage(evaluating, done / len(models), (done + 1) / len(models))
+            try:
+                found = evaluate(model, language, params, ratings, trees=self.hidden_units, progress=part)
+                results.append(model.report() | found | Report(arrays=model.to_arrays()))
+            except Exception as error:
+                results.append(error)
+        return results
+
+    def score(self, trial: StoredTrial, forms: Sequence[str], *, explain: bool) -> Table:
+        from analysis.phonotactics.scoring import explain_scores, score_table
+
+        return (explain_scores if explain else score_table)(stored_model(trial), forms)
+
+
+def stored_model(trial: StoredTrial) -> PhonotacticModel[Any]:
+    """The fitted model of a trial of any phonotactic kind."""
+    kind = find_kind(trial.kind)
+    if not isinstance(kind, PhonotacticKind):
+        raise InputError(f"Trial {trial.id} is of kind '{trial.kind}'. Choose one that models a lexicon.")
+    return kind.model_class().from_arrays(trial.arrays())
+
+
+def _each_fold(params: P) -> list[P]:
+    if params.folds is None or params.fold is not None:
+        return [params]
+    return [params.model_copy(update={"fold": fold + 1}) for fold in range(params.folds)]
+
+
+def _ratings(params: SegmentalParams, inputs: Inputs) -> Ratings | None:
+    from ocp_models.data.ratings import Ratings
+
+    return None if params.ratings is None else inputs.dataset(params.ratings, Ratings)
