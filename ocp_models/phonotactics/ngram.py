@@ -1,0 +1,196 @@
+"""Smoothed segment n-grams: the baseline that a theory has to beat."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from ocp_models.arrays import Arrays, Bools, Floats, Ints
+from ocp_models.data.classes import Classes
+from ocp_models.data.forms import PAD, Forms
+from ocp_models.data.inventory import Inventory
+from ocp_models.data.lexicon import Corpus
+from ocp_models.phonotactics.interface import PhonotacticModel
+from ocp_models.progress import Progress, silent
+from ocp_models.report import Report, Table
+from ocp_models.settings.ngram import NgramSettings
+
+LISTED = 2000
+"""The most rows of the table `ngrams`."""
+SMOOTHINGS = 2 ** np.arange(-2, 14, 0.5)
+"""The values that leave-one-out likelihood chooses from."""
+TUNING_EVENTS = 50_000
+"""About the most segments that it looks at."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Events:
+    """Each segment of each form, and each form's end, whose symbol comes after the segments' codes."""
+
+    form: Ints
+    symbol: Ints
+    conditions: list[Ints]
+    """What each level adds to the context: nothing, perhaps the position, then ever earlier symbols."""
+
+    @classmethod
+    def of(cls, forms: Forms, order: int, positional: bool) -> _Events:
+        edge = len(forms.inventory)
+        form = np.repeat(np.arange(len(forms)), forms.lengths + 1)
+        ends = np.cumsum(forms.lengths + 1)
+        position = np.arange(len(form)) - (ends - forms.lengths - 1)[form]
+        symbol = np.full(len(form), edge)
+        symbol[position < forms.lengths[form]] = forms.codes[forms.codes != PAD]
+        earlier = [np.where(position < n, edge, np.roll(symbol, n)) for n in range(1, order)]
+        return cls(form, symbol, [np.zeros_like(form), *([position] if positional else []), *earlier])
+
+
+@dataclass(frozen=True, eq=False)
+class _Level:
+    """The contexts of one size, and the counts of what follows them. `_pair` makes the sorted keys."""
+
+    contexts: Ints
+    """(row of the context one level down, what this level adds to it)"""
+    ngrams: Ints
+    """(row of `contexts`, next symbol)"""
+    counts: Floats
+    smoothing: Floats
+    """α, as an array without axes."""
+
+    def sums(self, values: Floats | Bools) -> Floats:
+        """For each context, the sum over its n-grams. The appended 0 is for row −1, an unseen context."""
+        return np.append(np.bincount(_unpair(self.ngrams)[0], values), 0)
+
+
+def _interpolate(count: Floats, total: Floats, kinds: Floats, smoothing: Floats, shorter: Floats) -> Floats:
+    reserve = smoothing * np.maximum(kinds, 1)
+    return (count + reserve * shorter) / (total + reserve)
+
+
+def _pair(row: Ints, value: Ints) -> Ints:
+    return np.asarray(row << 32 | value)
+
+
+def _unpair(keys: Ints) -> tuple[Ints, Ints]:
+    return np.divmod(keys, 1 << 32)
+
+
+def _find(keys: Ints, wanted: Ints) -> Ints:
+    """The row of each wanted key, or −1. A pair made with row −1 is negative, and so never found."""
+    rows = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    return np.where(keys[rows] == wanted, rows, -1)
+
+
+@dataclass(frozen=True, eq=False)
+class Ngram(PhonotacticModel[NgramSettings]):
+    """P(s | h) = (c(h s) + α T(h) P(s | h′)) / (c(h) + α T(h)), after Witten & Bell (1991).
+
+    T(h) is the number of distinct symbols seen after the context h, and h′ is h without its earliest
+    symbol, then without its position. Below the empty context all symbols are equally likely.
+    """
+
+    inventory: Inventory
+    positional: bool
+    levels: tuple[_Level, ...]
+
+    gives_probabilities = True
+
+    @classmethod
+    def fit(
+        cls,
+        settings: NgramSettings,
+        corpus: Corpus,
+        *,
+        classes: Classes | None = None,
+        seed: int = 0,
+        progress: Progress = silent,
+    ) -> Self:
+        events = _Events.of(corpus.forms, settings.order, settings.positional)
+        weights = corpus.counts[events.form] if settings.frequency == "token" else np.ones(len(events.form))
+        levels: list[_Level] = []
+        context = np.zeros_like(events.form)
+        tuning = np.flatnonzero(events.form % (1 + len(weights) // TUNING_EVENTS) == 0)
+        choices = SMOOTHINGS if settings.smoothing is None else np.array([settings.smoothing])
+        left_out: Floats = np.full(len(tuning), 1 / (len(corpus.inventory) + 1))
+        for condition in events.conditions:
+            progress(len(levels) / len(events.conditions))
+            contexts, context = np.unique(_pair(context, condition), return_inverse=True)
+            ngrams, ngram = np.unique(_pair(context, events.symbol), return_inverse=True)
+            level = _Level(contexts, ngrams, np.bincount(ngram, weights), choices)
+            # Each event's probability under each choice, had the lexicon lacked that event.
+            count = level.counts[ngram[tuning]] - weights[tuning]
+            total = level.sums(level.counts)[context[tuning]] - weights[tuning]
+            kinds = level.sums(level.counts > 0)[context[tuning]] - (count == 0)
+            tried = _interpolate(count, total, kinds, choices[:, None], left_out)
+            best = np.log(tried).sum(axis=1).argmax()
+            left_out = tried[best]
+            levels.append(replace(level, smoothing=np.array(choices[best])))
+        return cls(corpus.inventory, settings.positional, tuple(levels))
+
+    @property
+    def order(self) -> int:
+        return len(self.levels) - self.positional
+
+    def _probabilities(self, symbols: Ints, conditions: list[Ints]) -> Floats:
+        probability: Floats = np.full(len(symbols), 1 / (len(self.inventory) + 1))
+        context = np.zeros_like(symbols)
+        for level, condition in zip(self.levels, conditions, strict=True):
+            context = _find(level.contexts, _pair(context, condition))
+            count = np.append(level.counts, 0)[_find(level.ngrams, _pair(context, symbols))]
+            total, kinds = level.sums(level.counts)[context], level.sums(level.counts > 0)[context]
+            probability = _interpolate(count, total, kinds, level.smoothing, probability)
+        return probability
+
+    def _log_probabilities(self, forms: Forms) -> Floats:
+        events = _Events.of(forms, self.order, self.positional)
+        logs = np.log(self._probabilities(events.symbol, events.conditions))
+        return np.bincount(events.form, logs, len(forms))
+
+    def score(self, forms: Forms) -> Floats:
+        """ln P(form), given that it isn't empty."""
+        (empty,) = self._log_probabilities(Forms(self.inventory, np.full((1, 1), PAD)))
+        return np.asarray(self._log_probabilities(forms) - np.log(-np.expm1(empty)))
+
+    def whole_form_score(self, forms: Forms) -> Floats:
+        return self.score(forms)
+
+    def report(self) -> Report:
+        top = self.levels[-1]
+        listed = np.argsort(-top.counts, kind="stable")[:LISTED]
+        context, symbols = _unpair(top.ngrams[listed])
+        conditions: list[Ints] = []
+        for level in reversed(self.levels):
+            context, condition = _unpair(level.contexts[context])
+            conditions.insert(0, condition)
+        names = np.array([*self.inventory.segments, "#"])
+        earlier = conditions[1 + self.positional :]
+        table = {
+            "ngram": [" ".join(ngram) for ngram in names[np.column_stack([*earlier[::-1], symbols])]],
+            **({"position": conditions[1] + 1} if self.positional else {}),
+            "count": top.counts[listed],
+            "probability": self._probabilities(symbols, conditions),
+        }
+        distinct = len(top.ngrams)
+        sort = f"{'positional ' * self.positional}{self.order}-grams"
+        return Report(
+            headline=f"The lexicon has {distinct:,} distinct {sort}.",
+            metrics={"ngrams": distinct, "smoothing": float(top.smoothing)},
+            tables={"ngrams": Table(table)},
+            notes={"ngrams": f"The table lists the {LISTED:,} most frequent."} if distinct > LISTED else {},
+        )
+
+    def to_arrays(self) -> Arrays:
+        arrays = {**self.inventory.to_arrays(), "shape": np.array([self.order, self.positional])}
+        for depth, level in enumerate(self.levels):
+            arrays |= {f"{name}_{depth}": array for name, array in vars(level).items()}
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        order, positional = arrays["shape"].tolist()
+        levels = [
+            _Level(*(arrays[f"{field.name}_{depth}"] for field in fields(_Level)))
+            for depth in range(order + positional)
+        ]
+        return cls(Inventory.from_arrays(arrays), bool(positional), tuple(levels))

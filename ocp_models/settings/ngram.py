@@ -1,0 +1,24 @@
+"""Settings of the n-gram baseline."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from ocp_models.settings import Settings
+
+
+class NgramSettings(Settings):
+    order: int = Field(
+        3, ge=1, le=6, description="Segments in an n-gram: 1 for single segments, 2 for pairs, and so on."
+    )
+    positional: bool = Field(True, description="Count n-grams separately at each position from the start.")
+    frequency: Literal["token", "type"] = Field(
+        "token", description="Weigh each form by its count in the lexicon (token), or count it once (type)."
+    )
+    smoothing: float | None = Field(
+        None,
+        ge=0.001,
+        le=100_000,
+        description="How much a context relies on the next shorter one; 1 is Witten–Bell smoothing. "
+        "If unset, it is chosen for each size of context by leave-one-out likelihood on the lexicon.",
+    )
