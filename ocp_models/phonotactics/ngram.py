@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
+from itertools import repeat
 from typing import Self
 
 import numpy as np
@@ -17,8 +19,8 @@ from ocp_models.progress import Progress, silent
 from ocp_models.report import Report, Table
 from ocp_models.settings.ngram import NgramSettings
 
-LISTED = 2000
-"""The most rows of the table `ngrams`."""
+LISTED = 400
+"""The most n-grams of one size in the table `ngrams`."""
 SMOOTHINGS = 2 ** np.arange(-2, 14, 0.5)
 """The values that leave-one-out likelihood chooses from."""
 TUNING_EVENTS = 50_000
@@ -156,28 +158,42 @@ class Ngram(PhonotacticModel[NgramSettings]):
         return self.score(forms)
 
     def report(self) -> Report:
-        top = self.levels[-1]
+        distinct = sum(len(level.ngrams) for level in self.levels[self.positional :])
+        sizes = range(1, self.order + 1)
+        rows = [row for size in sizes for row in self._most_frequent(size)]
+        sort = f"{'positional ' * self.positional}n-grams of up to {self.order} segments"
+        cut = {"ngrams": f"The table lists the {LISTED} most frequent of each size."}
+        return Report(
+            headline=f"The lexicon has {distinct:,} distinct {sort if self.order > 1 else 'unigrams'}.",
+            metrics={"ngrams": distinct},
+            tables={
+                "ngrams": Table.from_rows(("ngram", "size", "position", "count", "probability"), rows),
+                "smoothing": Table(
+                    {
+                        "size": list(sizes),
+                        "alpha": [float(level.smoothing) for level in self.levels[-self.order :]],
+                    }
+                ),
+            },
+            notes=cut if len(rows) < distinct else {},
+        )
+
+    def _most_frequent(self, size: int) -> Iterable[tuple[object, ...]]:
+        shorter = replace(self, levels=self.levels[: size + self.positional])
+        top = shorter.levels[-1]
         listed = np.argsort(-top.counts, kind="stable")[:LISTED]
         context, symbols = _unpair(top.ngrams[listed])
         conditions: list[Ints] = []
-        for level in reversed(self.levels):
+        for level in reversed(shorter.levels):
             context, condition = _unpair(level.contexts[context])
             conditions.insert(0, condition)
-        names = np.array([*self.inventory.segments, "#"])
-        earlier = conditions[1 + self.positional :]
-        table = {
-            "ngram": [" ".join(ngram) for ngram in names[np.column_stack([*earlier[::-1], symbols])]],
-            **({"position": conditions[1] + 1} if self.positional else {}),
-            "count": top.counts[listed],
-            "probability": self._probabilities(symbols, conditions),
-        }
-        distinct = len(top.ngrams)
-        sort = f"{'positional ' * self.positional}{self.order}-grams"
-        return Report(
-            headline=f"The lexicon has {distinct:,} distinct {sort}.",
-            metrics={"ngrams": distinct, "smoothing": float(top.smoothing)},
-            tables={"ngrams": Table(table)},
-            notes={"ngrams": f"The table lists the {LISTED:,} most frequent."} if distinct > LISTED else {},
+        codes = np.column_stack([*conditions[: self.positional : -1], symbols])
+        return zip(
+            map(" ".join, np.array([*self.inventory.segments, "#"])[codes].tolist()),
+            repeat(size),
+            (conditions[1] + 1).tolist() if self.positional else repeat(None),
+            top.counts[listed].tolist(),
+            shorter._probabilities(symbols, conditions).tolist(),
         )
 
     def to_arrays(self) -> Arrays:

@@ -9,7 +9,7 @@ from ocp_models.settings import Settings
 
 class NgramSettings(Settings):
     order: int = Field(
-        3, ge=1, le=6, description="Segments in an n-gram: 1 for single segments, 2 for pairs, and so on."
+        5, ge=1, le=8, description="The longest n-gram: 1 for single segments, 2 for pairs, and so on."
     )
     positional: bool = Field(True, description="Count n-grams separately at each position from the start.")
     frequency: Literal["token", "type"] = Field(

@@ -1,0 +1,20 @@
+"""The n-gram baseline."""
+
+from ocp_models.settings.ngram import NgramSettings
+from workers.families.phonotactic import PhonotacticKind, SegmentalParams
+
+
+class Params(NgramSettings, SegmentalParams):
+    pass
+
+
+class NgramKind(PhonotacticKind[Params]):
+    """Count sequences of segments, with no features or constraints: the baseline that a theory must beat."""
+
+    name = "ngram"
+    title = "N-gram baseline"
+    params = Params
+    model = "ocp_models.phonotactics.ngram:Ngram"
+
+
+KIND = NgramKind()
