@@ -32,6 +32,12 @@ def kernel(**options: Any) -> Callable[[F], F]:
     return compile_lazily
 
 
+def inlined(function: F) -> F:
+    """A piece of a kernel, which LLVM pastes into its callers. It can't allocate, or be called from Python."""
+    options = {"forceinline": True, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(F, numba.njit(error_model="numpy", **options)(function))
+
+
 @cache
 def _cache_folder(package: Path) -> str:
     # numba checks only a kernel's own file, and would miss an edit to code that the kernel inlines.

@@ -1,0 +1,189 @@
+"""The trained network as a phonotactic model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ocp_models.arrays import Arrays, Floats
+from ocp_models.data.classes import Classes
+from ocp_models.data.forms import Forms
+from ocp_models.data.inventory import Inventory
+from ocp_models.data.lexicon import Corpus
+from ocp_models.errors import InputError
+from ocp_models.phonotactics.chance import Chance
+from ocp_models.phonotactics.interface import PhonotacticModel, Terms
+from ocp_models.phonotactics.network.assessor import MAX_SLOTS, Assessor, LearningCurve
+from ocp_models.progress import Progress, silent
+from ocp_models.report import Report, Table
+from ocp_models.settings.network import NetworkSettings
+
+MAX_SEGMENTS = 255
+MAX_FEATURES = 200
+MAX_CELLS = 2**27
+"""Segments in the lexicon × segments in the chart. The sampler keeps four bytes for each."""
+
+
+@dataclass(frozen=True, eq=False)
+class Network(PhonotacticModel[NetworkSettings]):
+    """The Assessor of Alderete, Tupper & Frisch, trained on the outputs of their Autoassociator."""
+
+    inventory: Inventory
+    assessor: Assessor
+    chance: Chance
+    faithful_rate: float
+    """The probability that the trained Autoassociator's output equals its input."""
+    curve: LearningCurve
+
+    longest_form = MAX_SLOTS
+
+    @classmethod
+    def check(cls, settings: NetworkSettings, corpus: Corpus, classes: Classes | None = None) -> None:
+        segments, features = corpus.inventory.values.shape
+        if not len(corpus) or (settings.weighting == "token" and not corpus.counts.sum() > 0):
+            raise InputError(
+                "The network has no forms to learn from. Give a lexicon with some, counted above 0."
+            )
+        _refuse_longer(corpus.forms, MAX_SLOTS, "The network takes forms of")
+        if not 1 <= features <= MAX_FEATURES:
+            raise InputError(
+                f"The network needs a feature chart with 1 to {MAX_FEATURES} features, and this has {features}."
+            )
+        if not 2 <= segments <= MAX_SEGMENTS:
+            raise InputError(
+                f"The network needs a feature chart with 2 to {MAX_SEGMENTS} segments, and this has "
+                f"{segments}. List just the segments of the language."
+            )
+        if (total := int(corpus.forms.lengths.sum())) * segments > MAX_CELLS:
+            raise InputError(
+                f"The lexicon's forms have {total:,} segments in all. With a chart of {segments} segments, the "
+                f"network takes up to {MAX_CELLS // segments:,}. Use a sample of the lexicon, or a smaller chart."
+            )
+
+    @classmethod
+    def fit(
+        cls,
+        settings: NetworkSettings,
+        corpus: Corpus,
+        *,
+        classes: Classes | None = None,
+        seed: int = 0,
+        progress: Progress = silent,
+    ) -> Self:
+        return cls.fit_many(settings, corpus, seeds=[seed], progress=progress)[0]
+
+    @classmethod
+    def fit_many(
+        cls,
+        settings: NetworkSettings,
+        corpus: Corpus,
+        *,
+        classes: Classes | None = None,
+        seeds: Sequence[int],
+        progress: Progress = silent,
+    ) -> list[Self]:
+        # Checking data and scoring forms shouldn't wait for numba to load.
+        from ocp_models.phonotactics.network.training import train
+
+        cls.check(settings, corpus)
+        # A part of a corpus keeps the width of the whole, so a held-out form has slots even if it is the longest.
+        chance, slots = Chance.fit(corpus), min(corpus.forms.codes.shape[1], MAX_SLOTS)
+        return [
+            cls(
+                corpus.inventory,
+                trained.assessor.widened(slots),
+                chance,
+                trained.faithful_rate,
+                trained.curve,
+            )
+            for trained in train(settings, corpus, seeds, progress)
+        ]
+
+    def score(self, forms: Forms) -> Floats:
+        """The Assessor's output, from −1 for a sure error to 1 for a sure word."""
+        self._refuse_without_slots(forms)
+        return np.asarray(np.tanh(self.assessor.net_input(forms) / 2))
+
+    def whole_form_score(self, forms: Forms) -> Floats:
+        """The net input plus ln E."""
+        self._refuse_without_slots(forms)
+        return np.asarray(self.assessor.net_input(forms) + self.chance.log_expected(forms))
+
+    def terms(self, forms: Forms) -> Terms:
+        self._refuse_without_slots(forms)
+        sizes = self.assessor.hidden_activations(forms) * self.assessor.output_weights
+        return Terms(self._unit_names, sizes, self.assessor.output_bias)
+
+    def _refuse_without_slots(self, forms: Forms) -> None:
+        _refuse_longer(forms, self.assessor.slots, "This network was trained on, and scores, forms of")
+
+    @property
+    def _unit_names(self) -> tuple[str, ...]:
+        return tuple(f"unit {unit + 1}" for unit in range(len(self.assessor.output_weights)))
+
+    def report(self) -> Report:
+        error = float(self.curve.errors[-1])
+        return Report(
+            metrics={"faithful_rate": self.faithful_rate, "training_error": error},
+            tables={
+                "learning_curve": Table({"step": self.curve.steps, "error": self.curve.errors}),
+                "weights": self._weights(),
+            },
+            notes=self._notes(),
+        )
+
+    def _notes(self) -> dict[str, str]:
+        if 0.05 <= self.faithful_rate <= 0.95:
+            return {}
+        scarce, change = ("faithful outputs", "Lower") if self.faithful_rate < 0.5 else ("errors", "Raise")
+        return {"faithful_rate": f"The Assessor saw few {scarce} to learn from. {change} `noise` for more."}
+
+    def _weights(self) -> Table:
+        assessor, rows = self.assessor, list[tuple[str, int | None, str, float]]()
+        for unit, name in enumerate(self._unit_names):
+            for slot, weights in enumerate(assessor.input_weights[unit].tolist(), start=1):
+                rows += [(name, slot, *pair) for pair in zip(self.inventory.features, weights, strict=True)]
+            rows.append((name, None, "bias", float(assessor.hidden_biases[unit])))
+        sources = zip(self._unit_names, assessor.output_weights.tolist(), strict=True)
+        rows += [("output", None, *pair) for pair in [*sources, ("bias", assessor.output_bias)]]
+        return Table.from_rows(["unit", "slot", "source", "weight"], rows)
+
+    def to_arrays(self) -> Arrays:
+        return {
+            **self.inventory.to_arrays(),
+            **self.chance.to_arrays(),
+            "input_weights": self.assessor.input_weights,
+            "hidden_biases": self.assessor.hidden_biases,
+            "output_weights": self.assessor.output_weights,
+            "output_bias": np.array(self.assessor.output_bias),
+            "faithful_rate": np.array(self.faithful_rate),
+            "curve_steps": self.curve.steps,
+            "curve_errors": self.curve.errors,
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        assessor = Assessor(
+            arrays["input_weights"],
+            arrays["hidden_biases"],
+            arrays["output_weights"],
+            float(arrays["output_bias"]),
+        )
+        return cls(
+            Inventory.from_arrays(arrays),
+            assessor,
+            Chance.from_arrays(arrays),
+            float(arrays["faithful_rate"]),
+            LearningCurve(arrays["curve_steps"], arrays["curve_errors"]),
+        )
+
+
+def _refuse_longer(forms: Forms, limit: int, rule: str) -> None:
+    if len(longer := forms[forms.lengths > limit]):
+        raise InputError(
+            f"{rule} up to {limit} segments, and '{longer[:1].spellings[0]}' has {longer.lengths[0]} "
+            f"({len(longer):,} too long in all). Leave out the longer forms, or use the kind 'recurrent'."
+        )
