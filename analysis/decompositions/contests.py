@@ -1,0 +1,167 @@
+"""Two-candidate contests, and the one shape in which every theory's account of them is reported."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ocp_models.arrays import Bools, Floats, Ints
+from ocp_models.errors import InputError
+from ocp_models.report import Report, Table
+
+MOST_TERMS = 1_000_000
+ROLES = ("input_specific", "for_target", "for_competitor")
+
+Scale = Literal["log_odds", "harmony", "probability"]
+Texts = NDArray[np.object_]
+
+_SCALES: dict[Scale, str] = {
+    "log_odds": "A contest's sizes add up to the log-odds of its target against its competitor.",
+    "harmony": "A contest's sizes add up to the target's harmony less the competitor's, before noise.",
+    "probability": "A size is the probability that the constraint decides the pair, so the positive ones add "
+    "up to the target's probability and the negative ones to minus the competitor's.",
+}
+
+
+def texts(words: Sequence[str]) -> Texts:
+    """An array that repeats long names without copying them."""
+    return np.array(words, object)
+
+
+def foremost(frequencies: Floats, number: int | None) -> Ints:
+    """The places of the `number` most frequent, in their own order. The earlier wins a tie."""
+    return np.sort(np.argsort(-frequencies, kind="stable")[:number])
+
+
+def check_terms(number: int) -> None:
+    if number > MOST_TERMS:
+        raise InputError(
+            f"This decomposition would have more than {MOST_TERMS:,} terms, which is the limit. Name one "
+            "input, or set most_frequent to explain only the most frequent inputs."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Contests:
+    inputs: Texts
+    targets: Texts
+    competitors: Texts
+    frequencies: Floats
+    """Of each contest's input."""
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    def columns(self, rows: Ints | slice = slice(None)) -> dict[str, Texts]:
+        """The three columns by which the tables of a decomposition are joined."""
+        return {
+            "input": self.inputs[rows],
+            "target": self.targets[rows],
+            "competitor": self.competitors[rows],
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Decomposition:
+    """`sizes` is (contests, terms). A positive size favours the target and a negative one its competitor."""
+
+    contests: Contests
+    terms: Sequence[str]
+    specific: Bools
+    """Which terms are specific to the input."""
+    sizes: Floats
+    scale: Scale
+    probability: Floats
+    """Of the target, when the two compete alone."""
+    in_tableau: Floats | None = None
+    """(contests, 2): the probabilities of target and competitor among all the input's candidates."""
+    observed: Floats | None = None
+    """(contests, 2): their frequencies."""
+
+    @cached_property
+    def _entries(self) -> tuple[Ints, Ints, Floats, Ints]:
+        """The contest, term, size and role of each term that isn't zero."""
+        check_terms(int(np.count_nonzero(self.sizes)))
+        contest, term = np.nonzero(self.sizes)
+        size = self.sizes[contest, term]
+        return contest, term, size, np.where(self.specific[term], 0, np.where(size > 0, 1, 2))
+
+    def report(self) -> Report:
+        contest, term, size, role = self._entries
+        count = len(self.contests)
+        forces = np.bincount(contest * 3 + role, size, 3 * count).reshape(count, 3).astype(float)
+        terms = {"term": texts(self.terms)[term], "role": texts(ROLES)[role], "size": size}
+        return Report(
+            self._headline(forces),
+            {
+                "contests": count,
+                "terms": len(size),
+                "probability": float(self.probability.mean()),
+                **dict(zip(ROLES, forces.mean(axis=0).tolist(), strict=True)),
+            },
+            {
+                "contests": self._contest_table(forces),
+                "terms": Table({**self.contests.columns(contest), **terms}),
+                "overview": self._overview(),
+            },
+            {"terms": f"{_SCALES[self.scale]} Terms of size 0 are left out."},
+        )
+
+    def _contest_table(self, forces: Floats) -> Table:
+        columns: dict[str, Any] = {
+            **self.contests.columns(),
+            **dict(zip(ROLES, forces.T.copy(), strict=True)),
+            "total": forces.sum(axis=1),
+            "scale": [self.scale] * len(forces),
+            "probability": self.probability,
+        }
+        unknown = np.full((len(forces), 2), np.nan)
+        whole = unknown if self.in_tableau is None else self.in_tableau
+        columns |= {
+            "tableau_share": _share(whole),
+            "tableau_target": whole[:, 0].copy(),
+            "tableau_competitor": whole[:, 1].copy(),
+            "observed_share": _share(unknown if self.observed is None else self.observed),
+        }
+        return Table(columns)
+
+    def _overview(self) -> Table:
+        _, term, size, role = self._entries
+        number, total = np.bincount(term * 3 + role), np.bincount(term * 3 + role, size)
+        found = np.flatnonzero(number)
+        found = found[np.argsort(-np.abs(total[found]), kind="stable")]
+        return Table(
+            {
+                "term": texts(self.terms)[found // 3],
+                "role": texts(ROLES)[found % 3],
+                "contests": number[found],
+                "mean_size": total[found] / number[found],
+            }
+        )
+
+    def _headline(self, forces: Floats) -> str:
+        specific, favouring, opposing = forces.mean(axis=0).tolist()
+        account = (
+            f"{specific:+.3g} specific to the input, {favouring:+.3g} for the target and {opposing:+.3g} "
+            f"for the competitor ({self.scale.replace('_', '-')})"
+        )
+        contests = self.contests
+        if len(contests) > 1:
+            return (
+                f"Over {len(contests):,} contests the target's mean probability is "
+                f"{self.probability.mean():.3g}. The mean forces are {account}."
+            )
+        return (
+            f"For '{contests.inputs[0]}', '{contests.targets[0]}' beats '{contests.competitors[0]}' with "
+            f"probability {self.probability[0]:.3g}. The forces are {account}."
+        )
+
+
+def _share(pairs: Floats) -> Floats:
+    total = pairs.sum(axis=1)
+    return np.asarray(np.divide(pairs[:, 0], total, out=np.full(len(pairs), np.nan), where=total > 0))

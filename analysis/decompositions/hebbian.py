@@ -1,0 +1,109 @@
+"""Frequency, friends and enemies: Goldrick's equation 3, in time and memory linear in the lexicon."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.special import expit
+
+from analysis.decompositions.contests import Contests, Decomposition, check_terms, foremost, texts
+from analysis.decompositions.overlaps import find_strongest, sum_forces
+from analysis.decompositions.unit_contests import NO_UNIT, UnitContests
+from ocp_models.arrays import Floats, Ints
+from ocp_models.progress import Progress, silent
+from ocp_models.report import Report, Table
+from ocp_models.syllabifier.hebbian import Hebbian
+
+TERMS = ("frequency", "friends", "enemies")
+MOST_WITH_NEIGHBOURS = 30_000
+"""Contests. Naming neighbours takes a pass over the lexicon for each input, so it has its own limit."""
+MOST_NEIGHBOURS = 200_000
+_CELLS_AT_ONCE = 4_000_000
+
+
+def forces(network: Hebbian, contests: UnitContests) -> Floats:
+    """(contests, 3): εF, ε·friends and −ε·enemies, which add up to the network's net input.
+
+    A friend is another pattern that is trained to give the target, and an enemy one that is trained to give
+    the competitor. Since overlap is a dot product, the sum over them is done once for each input unit.
+    """
+    patterns = network.patterns
+    base = len(patterns.units) + 1
+    kinds, column = np.unique((contests.unit + 1) * base + contests.rival + 1, return_inverse=True)
+    strength = network.learning_rate * network.frequencies
+    namesakes = patterns.level * (network.identity_strength[patterns.identity] - strength * patterns.level)
+    alone = np.bincount(patterns.identity)[patterns.identity] == 1
+    return sum_forces(
+        contests.row,
+        contests.unit,
+        contests.rival,
+        column,
+        patterns.inputs.indptr,
+        patterns.inputs.indices,
+        patterns.level,
+        _sides(network, kinds // base - 1, kinds % base - 1),
+        strength,
+        np.where(alone, 0, namesakes),
+        patterns.targets,
+    )
+
+
+def _sides(network: Hebbian, unit: Ints, rival: Ints) -> Floats:
+    """(2, kinds of contest, shared units): what is learned from the patterns for the target, and against."""
+    targets, learned = network.patterns.targets, network.weighted_inputs
+    single = (unit == NO_UNIT) | (rival == NO_UNIT)
+    sides = np.empty((2, len(unit), learned.shape[0]))
+    chunk = max(1, _CELLS_AT_ONCE // len(targets))
+    for start in range(0, len(unit), chunk):
+        part = slice(start, start + chunk)
+        on, rival_on = targets[:, unit[part]], targets[:, rival[part]]
+        on, rival_on = np.where(unit[part] < 0, ~rival_on, on), np.where(rival[part] < 0, ~on, rival_on)
+        sides[0, part], sides[1, part] = (learned @ (on > rival_on)).T, (learned @ (on < rival_on)).T
+    # Between two units a pattern votes twice: +1 for one and −1 for the other.
+    return sides * np.where(single, 1, 2)[:, None]
+
+
+def decompose(network: Hebbian, contests: UnitContests) -> Decomposition:
+    check_terms(len(TERMS) * len(contests))
+    sizes = forces(network, contests)
+    specific = np.array([True, False, False])
+    return Decomposition(
+        contests.named(network), TERMS, specific, sizes, "log_odds", expit(sizes.sum(axis=1))
+    )
+
+
+def neighbours(
+    network: Hebbian, contests: UnitContests, named: Contests, number: int, progress: Progress = silent
+) -> Report:
+    """The table of each contest's strongest friends and enemies."""
+    if not number:
+        return Report()
+    patterns = network.patterns
+    chosen = foremost(named.frequencies, min(MOST_WITH_NEIGHBOURS, MOST_NEIGHBOURS // (2 * number)))
+    weight = network.frequencies * patterns.level
+    order = np.argsort(-weight, kind="stable")
+    lexicon = (order, np.argsort(order), weight[order], np.ascontiguousarray(patterns.shared[order].T))
+    inputs = (patterns.inputs.indptr, patterns.inputs.indices, patterns.identity, patterns.targets)
+    found, shares = np.full((2, len(chosen), 2, number), -1)
+    chunk = max(1, 25 * _CELLS_AT_ONCE // patterns.inputs.nnz)
+    for start in range(0, len(chosen), chunk):
+        progress(start / len(chosen))
+        part = slice(start, start + chunk)
+        some = contests[chosen[part]]
+        find_strongest(some.row, some.unit, some.rival, *inputs, *lexicon, found[part], shares[part])
+    named_one = found >= 0
+    place, side, _ = np.nonzero(named_one)
+    contest, neighbour = chosen[place], found[named_one]
+    overlap = shares[named_one] * patterns.level[neighbour] * patterns.level[contests.row[contest]]
+    votes = np.where((contests.unit == NO_UNIT) | (contests.rival == NO_UNIT), 1, 2)[contest] * (1 - 2 * side)
+    columns = {
+        "term": texts(TERMS[1:])[side],
+        "neighbour": texts(patterns.names)[neighbour],
+        "frequency": network.frequencies[neighbour],
+        "overlap": overlap,
+        "size": votes * network.learning_rate * network.frequencies[neighbour] * overlap,
+    }
+    note = f"It covers the {len(chosen):,} contests of the most frequent inputs. Name an input for any other."
+    return Report(
+        tables={"neighbours": Table({**named.columns(contest), **columns})},
+        notes={"neighbours": note} if len(chosen) < len(contests) else {},
+    )

@@ -1,0 +1,126 @@
+"""Compiled loops over the overlaps between input patterns. None holds more than one pattern's at a time."""
+
+import numpy as np
+
+from ocp_models.arrays import Bools, Floats, Ints
+from ocp_models.compiled import kernel
+
+_BLOCK = 128
+
+
+@kernel()
+def vote(targets: Bools, p: int, unit: int, rival: int) -> int:
+    """Pattern p's trained value (±1) for the unit, less that for the rival. A negative unit is absent."""
+    total = 0
+    if unit >= 0:
+        total += 1 if targets[p, unit] else -1
+    if rival >= 0:
+        total -= 1 if targets[p, rival] else -1
+    return total
+
+
+@kernel()
+def sum_forces(
+    rows: Ints,
+    units: Ints,
+    rivals: Ints,
+    column: Ints,
+    starts: Ints,
+    active: Ints,
+    level: Floats,
+    sides: Floats,
+    strength: Floats,
+    namesakes: Floats,
+    targets: Bools,
+) -> Floats:
+    """Equation 3's frequency, friends and enemies, as (contests, 3), with enemies negative.
+
+    `sides[0, column, d]` is what shared input unit d has learned from the patterns that vote for a contest's
+    target, and `sides[1]` from those that vote against. The pattern's own part is taken out of its side, and
+    `namesakes`, which its identity unit learned in other contexts, is put in.
+    """
+    forces = np.empty((len(rows), 3))
+    for c, p in enumerate(rows):
+        own = vote(targets, p, units[c], rivals[c])
+        forces[c, 0] = own * strength[p]
+        for side, sign in enumerate((1, -1)):
+            total = 0.0
+            for k in range(starts[p], starts[p + 1]):
+                total += sides[side, column[c], active[k]]
+            total *= level[p]
+            if own * sign > 0:
+                rest = total - abs(own) * strength[p] * (1 - level[p] ** 2)
+                total = (rest if rest > 1e-14 * total else 0.0) + abs(own) * namesakes[p]
+            forces[c, 1 + side] = sign * total
+    return forces
+
+
+@kernel()
+def find_strongest(
+    rows: Ints,
+    units: Ints,
+    rivals: Ints,
+    starts: Ints,
+    active: Ints,
+    identity: Ints,
+    targets: Bools,
+    order: Ints,
+    rank: Ints,
+    weight: Floats,
+    bearers: Bools,
+    found: Ints,
+    shares: Ints,
+) -> None:
+    """Fill `found`, (contests, 2, k) of −1, with the strongest friends and enemies.
+
+    `shares` gets the number of input units that each has in common with the contest's pattern.
+    `weight` (frequency × level) and `bearers` (shared units, patterns) are in `order`, heaviest first, so a
+    block whose best case is too weak for every list can be skipped.
+    """
+    common = np.empty(len(order), np.int16)
+    best = np.zeros(found.shape)
+    first = 0
+    while first < len(rows):
+        p, last = rows[first], first + 1
+        while last < len(rows) and rows[last] == p:
+            last += 1
+        common[:] = 0
+        for k in range(starts[p], starts[p + 1]):
+            has = bearers[active[k]]
+            for i in range(len(common)):
+                common[i] += has[i]
+        for step in (-1, 1):
+            q = p + step
+            while 0 <= q < len(order) and identity[q] == identity[p]:
+                common[rank[q]] += 1
+                q += step
+        common[rank[p]] = 0
+        bar = 0.0
+        for start in range(0, len(order), _BLOCK):
+            block, most = common[start : start + _BLOCK], np.int16(0)
+            for i in range(len(block)):
+                most = max(most, block[i])
+            if most * weight[start] <= bar:
+                continue
+            for i in range(start, start + len(block)):
+                size = common[i] * weight[i]
+                if size <= bar:
+                    continue
+                lowest = np.inf
+                for c in range(first, last):
+                    cast = vote(targets, order[i], units[c], rivals[c])
+                    side, place = int(cast < 0), found.shape[2] - 1
+                    if cast != 0 and size > best[c, side, place]:
+                        while place > 0 and size > best[c, side, place - 1]:
+                            best[c, side, place] = best[c, side, place - 1]
+                            found[c, side, place] = found[c, side, place - 1]
+                            shares[c, side, place] = shares[c, side, place - 1]
+                            place -= 1
+                        best[c, side, place], found[c, side, place], shares[c, side, place] = (
+                            size,
+                            order[i],
+                            common[i],
+                        )
+                    lowest = min(lowest, best[c, 0, -1], best[c, 1, -1])
+                bar = lowest
+        first = last

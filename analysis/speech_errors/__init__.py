@@ -1,0 +1,1 @@
+"""The speech errors that a syllabification network predicts."""
