@@ -1,0 +1,45 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ocp_models.compiled import kernel
+from ocp_models.compiled.activation import sigmoid
+from ocp_models.compiled.draws import alias_mask, alias_tables
+from ocp_models.compiled.matrices import add_product
+from ocp_models.compiled.vectors import LANES, load, store
+
+
+@kernel()
+def squash(values):
+    for at in range(0, len(values), LANES):
+        store(values, at, sigmoid(load(values, at)))
+
+
+def test_the_sigmoid_is_within_a_millionth_and_stays_in_range():
+    nets = np.append(np.linspace(-30, 30, 80_000), [0, 1e-20, 1e30, -1e30] * 2).astype(np.float32)
+    values = nets.copy()
+    squash(values)
+    np.testing.assert_allclose(values, np.tanh(nets.astype(float) / 2), rtol=1e-6)
+    assert np.abs(values).max() <= 1
+
+
+@given(st.integers(1, 14), st.integers(0, 9), st.integers(1, 7), st.booleans())
+def test_products_match_numpy(rows, depth, vectors, transposed):
+    rng = np.random.default_rng(0)
+    shapes = (rows, vectors * LANES), (rows, depth), (depth, vectors * LANES)
+    total, left, right = (rng.standard_normal(shape, np.float32) for shape in shapes)
+    expected = total + left.astype(float) @ right
+    add_product(total, np.asfortranarray(left) if transposed else left, right)
+    np.testing.assert_allclose(total, expected, atol=1e-5)
+
+
+@given(st.integers(1, 30_000), st.floats(0.01, 5))
+def test_an_alias_table_implies_the_probabilities_it_was_made_from(outcomes, evenness):
+    rng = np.random.default_rng(0)
+    weights = (rng.gamma(evenness, size=outcomes) * rng.integers(2, size=outcomes)).astype(np.float32)
+    weights[0] = 1
+    (table,), mask = alias_tables(weights[None]), np.uint32(alias_mask(outcomes))
+    kept = (table & ~mask) / 2**32
+    implied = (kept + np.bincount(table & mask, 1 - kept, outcomes)) / outcomes
+    np.testing.assert_allclose(implied, weights / weights.sum(dtype=float), rtol=0, atol=5e-8)
+    assert not implied[weights == 0].any()
