@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 
 from ocp_models.arrays import Bools, Ints
 from ocp_models.data.inventory import Inventory
+from ocp_models.errors import InputError
 
 PAD = -1
 """The code after a form's end. As an index it picks the last row, so a table can append one for padding."""
+
+MAX_FORM_SEGMENTS = 200
+MAX_PADDED_SEGMENTS = 100_000_000
+"""The number of forms times the length of the longest."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +30,23 @@ class Forms:
 
     @classmethod
     def parse(cls, inventory: Inventory, spellings: Iterable[str]) -> Forms:
-        encoded = [inventory.encode(spelling) for spelling in spellings]
-        lengths = np.fromiter(map(len, encoded), np.int64)
-        codes = np.full((len(encoded), lengths.max(initial=0)), PAD, np.int16)
-        codes[np.arange(codes.shape[1]) < lengths[:, None]] = np.fromiter(chain(*encoded), np.int16)
+        flat, sizes = array("h"), []
+        for spelling in spellings:
+            encoded = inventory.encode(spelling)
+            if len(encoded) > MAX_FORM_SEGMENTS:
+                raise InputError(
+                    f"The form '{spelling[:40]}…' has over {MAX_FORM_SEGMENTS} segments. Put one form on a line."
+                )
+            flat.fromlist(encoded)
+            sizes.append(len(encoded))
+        width = max(sizes, default=0)
+        if len(sizes) * width > MAX_PADDED_SEGMENTS:
+            raise InputError(
+                f"{len(sizes):,} forms of up to {width} segments are past the limit of {MAX_PADDED_SEGMENTS:,} "
+                "for the two multiplied. Remove the longest forms."
+            )
+        codes = np.full((len(sizes), width), PAD, np.int16)
+        codes[np.arange(width) < np.array(sizes, int)[:, None]] = flat
         return cls(inventory, codes)
 
     def __len__(self) -> int:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ocp_models.arrays import Bools, Floats, Ints
-from ocp_models.data.forms import Forms
+from ocp_models.data.forms import PAD, Forms
 from ocp_models.data.inventory import Inventory
 
 
@@ -21,8 +21,13 @@ class Lexicon:
 
     def encode(self, inventory: Inventory) -> Corpus:
         """The distinct forms, with their counts added up, in an order that doesn't depend on the file's."""
-        codes, rows = np.unique(Forms.parse(inventory, self.forms).codes, axis=0, return_inverse=True)
-        return Corpus(Forms(inventory, codes), np.bincount(rows.ravel(), self.counts))
+        codes = Forms.parse(inventory, self.forms).codes
+        # As big-endian bytes, forms sort in the same order as rows of numbers do, and many times faster.
+        keys = (
+            (codes - PAD).astype(">u2").view(f"S{2 * codes.shape[1]}").ravel() if codes.size else np.zeros(0)
+        )
+        _, first, rows = np.unique(keys, return_index=True, return_inverse=True)
+        return Corpus(Forms(inventory, codes[first]), np.bincount(rows, self.counts))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,26 @@
+"""Rows that repeat a key, grouped in the order of the file."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from itertools import count
+from typing import TypeVar
+
+import numpy as np
+
+from ocp_models.arrays import Ints
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+def group(keys: Sequence[Key]) -> tuple[tuple[Key, ...], Ints]:
+    """The distinct keys as they first appear, and each row's index among them."""
+    indices: dict[Key, int] = defaultdict(count().__next__)
+    rows = np.fromiter(map(indices.__getitem__, keys), np.int64, len(keys))
+    return tuple(indices), rows
+
+
+def subgroup(outer: Ints, inner: Ints) -> tuple[Ints, Ints]:
+    """The first row of each distinct pair, in order of `outer` and then of the file, and each row's pair."""
+    _, first, rows = np.unique(outer * (int(inner.max()) + 1) + inner, return_index=True, return_inverse=True)
+    order = np.lexsort((first, outer[first]))
+    return first[order], np.argsort(order)[rows]

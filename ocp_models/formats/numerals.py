@@ -1,0 +1,95 @@
+"""Numbers in cells, with a decimal point or a decimal comma, and never a guess between the two."""
+
+import re
+
+import numpy as np
+
+from ocp_models.arrays import Floats
+from ocp_models.formats.limits import MAX_MAGNITUDE
+from ocp_models.formats.sheet import CONVERTED, Sheet, quoted
+from ocp_models.formats.upload import Upload
+
+
+def _numeral(decimal: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"[1-9]\d{{0,2}}(?:[{thousands}]\d{{3}})+|\d+"
+    return re.compile(rf"[-+−–]?(?:(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+
+
+_SPACES = "\u00a0\u202f'’"
+_NUMERALS = {"point": _numeral(".", "," + _SPACES), "comma": _numeral(",", "." + _SPACES)}
+_TO_PYTHON = {
+    "point": str.maketrans("−–", "--", "," + _SPACES),
+    "comma": str.maketrans("−–,", "--.", "." + _SPACES),
+}
+_STARS = re.compile(r"\*[* ]*+!?[* ]*+")
+
+
+def is_number(text: str) -> bool:
+    return any(numeral.fullmatch(text) for numeral in _NUMERALS.values())
+
+
+def read_numbers(upload: Upload, cells: Sheet, *, stars: bool = False, advice: str = "") -> Floats:
+    """The cells' values, with NaN for an empty cell. Pass all of a file's numbers: they share one mark."""
+    values = np.full(len(cells.texts), np.nan)
+    readings: dict[str, dict[int, float]] = {"point": {}, "comma": {}}
+    for code in filter(None, cells.used()):
+        text = cells.texts[code]
+        if stars and _STARS.fullmatch(text):
+            values[code] = text.count("*")
+            continue
+        marks = [mark for mark, numeral in _NUMERALS.items() if numeral.fullmatch(text)]
+        if not marks:
+            if text.startswith(CONVERTED):
+                raise cells.converted(text)
+            raise cells.refusal(text, f"{quoted(text)} is not a number. {advice or 'Correct it.'}")
+        for mark in marks:
+            readings[mark][code] = float(text.translate(_TO_PYTHON[mark]))
+    numbers = _settle(upload, cells, readings["point"], readings["comma"])
+    values[list(numbers)] = list(numbers.values())
+    if (huge := np.abs(values) > MAX_MAGNITUDE).any():
+        raise cells.refusal(huge[cells.codes], f"the number is beyond the limit of ±{MAX_MAGNITUDE:g}.")
+    # Adding 0 turns −0 into 0.
+    return np.asarray((values + 0.0)[cells.codes])
+
+
+def _settle(
+    upload: Upload, cells: Sheet, point: dict[int, float], comma: dict[int, float]
+) -> dict[int, float]:
+    """Choose between each cell's value under a decimal point and under a decimal comma."""
+    texts, mark = cells.texts, upload.options.decimal
+    if upload.is_workbook:
+        # A workbook's true numbers come with a point, whatever stands in the text cells beside them.
+        comma |= {code: value for code, value in point.items() if "," not in texts[code]}
+        point |= {code: value for code, value in comma.items() if code not in point}
+    only_point = next((texts[code] for code in point if code not in comma), "")
+    only_comma = next((texts[code] for code in comma if code not in point), "")
+    either = [texts[code] for code, value in point.items() if comma.get(code, value) != value]
+    if mark and (stray := only_comma if mark == "point" else only_point):
+        raise cells.refusal(stray, f"{quoted(stray)} is not a number under decimal={mark}.")
+    if only_point and only_comma:
+        raise cells.refusal(
+            only_comma,
+            f"{quoted(only_comma)} has a decimal comma, but {quoted(only_point)} in {cells.place(only_point)} "
+            "has a decimal point. Use one of them throughout.",
+        )
+    if not (mark or only_point or only_comma):
+        semicolons = upload.understood.get("delimiter") == "semicolon"
+        if doubtful := next((text for text in either if semicolons or "," in text), ""):
+            raise cells.refusal(
+                doubtful,
+                f"{quoted(doubtful)} could be a fraction, or a whole number with its thousands marked. "
+                "State decimal=point or decimal=comma.",
+            )
+    mark = mark or ("comma" if only_comma else "point")
+    if grouped := next((text for text in either if ("," if mark == "point" else ".") in text), ""):
+        upload.notes.append(f"The decimal mark is a {mark}, so {quoted(grouped)} was read as a whole number.")
+    upload.understood["decimal"] = mark
+    return point if mark == "point" else comma
+
+
+def spell_numbers(values: Floats) -> list[list[str]]:
+    """Each row of a matrix as the shortest text that reads back exactly."""
+    distinct = np.unique(values)
+    texts = np.array([repr(value + 0.0).removesuffix(".0") for value in distinct.tolist()], object)
+    rows: list[list[str]] = texts[np.searchsorted(distinct, values)].tolist()
+    return rows

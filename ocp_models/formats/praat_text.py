@@ -1,0 +1,115 @@
+"""Praat's text files: a stream of numbers, "strings" and <enums>, among labels and comments that don't count."""
+
+import math
+import re
+
+from ocp_models.errors import InputError
+from ocp_models.formats.limits import MAX_CELLS, MAX_MAGNITUDE, MAX_NAME_LETTERS, check_size
+from ocp_models.formats.sheet import quoted, tidy
+
+_HEADER = re.compile(r'\s*+(File type\s*+=\s*+)?"ooTextFile')
+# Skip labels and comments, then take a string, an enum, a stray quote, or a line's run of numbers.
+_TOKEN = re.compile(
+    r'(?:\s++|![^\n]*+|[^-+\d\s"<!.]\S*+)*+("(?:[^"]++|"")*+"|[<"]\S*+|[-+\d.][-+\d.eE \t]*(?<![eE])(?![^\s!"])|\S++|$)'
+)
+
+
+def is_praat(text: str) -> bool:
+    return bool(_HEADER.match(text))
+
+
+def praat_string(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+class Stream:
+    """The values of a file that holds an object of the class `expected`, taken in order."""
+
+    def __init__(self, text: str, expected: str, advice: str) -> None:
+        if not is_praat(text):
+            raise InputError(
+                f"The {expected} is not a Praat text file. In Praat, choose 'Save as text file'."
+            )
+        self._text, self._expected = text, expected
+        self._matches = _TOKEN.finditer(text)
+        self._position = 0
+        self._run: list[str] = []
+        """The rest of a line's numbers, last first."""
+        self._values: dict[str, float] = {}
+        self.string("the file type")
+        found, _, version = self.string("the object class").partition(" ")
+        if found != expected:
+            raise InputError(f"Expected Praat's {expected}, but the file holds {quoted(found)}. {advice}")
+        if version not in ("", "0", "1", "2"):
+            raise self.refusal(f"version {quoted(version)} of this format is unknown.")
+        self.version = int(version or 0)
+
+    def refusal(self, cause: str) -> InputError:
+        line = self._text.count("\n", 0, self._position) + 1
+        return InputError(f"Line {line} of the {self._expected}: {cause}")
+
+    def _token(self) -> str:
+        """The next string, enum or run of numbers, or "" at the end."""
+        match = next(self._matches, None)
+        if match is None:
+            return ""
+        self._position = match.start(1)
+        return match[1]
+
+    def _unexpected(self, token: str, what: str) -> InputError:
+        found = quoted(token) if token else "the end of the file"
+        return self.refusal(f"expected {what}, but found {found}. Check the length given for each list.")
+
+    def string(self, what: str) -> str:
+        token = self._run.pop() if self._run else self._token()
+        if len(token) < 2 or token[0] != '"' or token[-1] != '"':
+            raise self._unexpected(token, f"{what} in quotes")
+        if len(token) > MAX_NAME_LETTERS:
+            raise self.refusal(f"{what} is longer than {MAX_NAME_LETTERS:,} letters. Is a quote missing?")
+        return tidy(token[1:-1].replace('""', '"'))
+
+    def enum(self, what: str) -> str:
+        token = self._run.pop() if self._run else self._token()
+        if not token.startswith("<"):
+            raise self._unexpected(token, f"{what} in angle brackets")
+        return token.strip("<>")[:60]
+
+    def numbers(self, count: int, what: str) -> list[float]:
+        words: list[str] = []
+        while len(words) < count:
+            if not self._run:
+                token = self._token()
+                if not token or token[0] in '"<':
+                    raise self._unexpected(token, what)
+                self._run = token.split()[::-1]
+            wanted = count - len(words)
+            words += self._run[: -wanted - 1 : -1]
+            del self._run[-wanted:]
+        try:
+            return list(map(self._values.__getitem__, words))
+        except KeyError:
+            return [self._value(word, what) for word in words]
+
+    def _value(self, word: str, what: str) -> float:
+        try:
+            value = float(word) + 0.0
+        except ValueError:
+            value = math.nan
+        if not abs(value) <= MAX_MAGNITUDE:
+            raise self.refusal(
+                f"expected {what}, a number within ±{MAX_MAGNITUDE:g}, but found {quoted(word)}."
+            )
+        if len(self._values) < 10_000:
+            self._values[word] = value
+        return value
+
+    def length(self, things: str, least: int = 0, most: int = MAX_CELLS) -> int:
+        (value,) = self.numbers(1, f"the number of {things}")
+        if value < least or not value.is_integer():
+            raise self.refusal(f"there can't be {value:g} {things}.")
+        check_size(int(value), most, things)
+        return int(value)
+
+    def end(self) -> None:
+        if token := self._run.pop() if self._run else self._token():
+            raise self._unexpected(token, "the end of the file")

@@ -1,0 +1,142 @@
+"""The one path from a file's bytes to text or rows, which every reader starts from."""
+
+import codecs
+import csv
+import io
+import re
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import chardet
+import clevercsv
+
+from ocp_models.errors import InputError
+from ocp_models.formats.limits import MAX_BYTES, MAX_CELLS, MAX_ROWS, check_size
+from ocp_models.formats.sheet import Sheet, quoted
+from ocp_models.formats.workbook import is_workbook, read_workbook
+from ocp_models.settings.reading import ReadOptions
+
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1256")
+_ESCAPE_CODECS = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
+_DELIMITERS = {"tab": "\t", "comma": ",", "semicolon": ";", "none": "\0"}
+MAX_TITLE_ROWS = 20
+
+
+class Upload:
+    """A file being read. `understood` and `notes` gather what was decided on the way, for its summary."""
+
+    def __init__(self, data: bytes, options: ReadOptions) -> None:
+        check_size(len(data), MAX_BYTES, "bytes")
+        self.data = data
+        self.options = options
+        self.is_workbook = is_workbook(data)
+        self.understood: dict[str, Any] = {"format": options.format, "encoding": None}
+        self.notes: list[str] = []
+
+    @cached_property
+    def text(self) -> str:
+        """The decoded file, with LF line ends."""
+        found = self.options.encoding or chardet.detect(
+            self.data, include_encodings=_ENCODINGS, max_bytes=MAX_BYTES, compat_names=False
+        ).get("encoding")
+        not_text = InputError(
+            "The file is neither text nor a workbook. Save it as text (UTF-8) or .xlsx, or state its encoding."
+        )
+        if found is None:
+            raise not_text
+        try:
+            encoding = codecs.lookup(found).name
+            if encoding in _ESCAPE_CODECS:
+                raise LookupError
+            text = self.data.decode(encoding)
+        except UnicodeDecodeError as error:
+            raise InputError(
+                f"The file isn't {found} text at byte {error.start + 1:,}. State its encoding, or save it as UTF-8."
+            ) from None
+        except (LookupError, ValueError):
+            raise InputError(f"The encoding {found!r} is unknown. Try utf-8, utf-16 or cp1252.") from None
+        if "\0" in text:
+            raise not_text
+        self.understood["encoding"] = "utf-8" if self.data.isascii() and encoding == "cp1252" else encoding
+        text = text.removeprefix("\ufeff").removesuffix("\x1a")
+        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+    @cached_property
+    def sheet(self) -> Sheet:
+        """The file's cells. There is at least one."""
+        if self.is_workbook:
+            workbook = read_workbook(self.data, self.options.sheet)
+            self.understood["sheet"] = workbook.name
+            if workbook.others and not self.options.sheet:
+                others = ", ".join(map(quoted, workbook.others[:10]))
+                self.notes.append(f"Only the sheet {quoted(workbook.name)} was read, not {others}.")
+            sheet = Sheet.from_rows(workbook.rows)
+        else:
+            check_size(self.text.count("\n"), MAX_ROWS, "rows")
+            delimiter = self.understood["delimiter"] = self.options.delimiter or _delimiter(self.text)
+            sheet = _split(self.text, _DELIMITERS[delimiter])
+        if not len(sheet):
+            raise InputError("The file is empty.")
+        return sheet
+
+    def from_row(self, row: int) -> Sheet:
+        """The sheet without the title above this row."""
+        for skipped in range(row):
+            self.skip_title(int(self.sheet.row_numbers[skipped]), " ".join(self.sheet.row(skipped)))
+        return self.sheet[row:].trimmed()
+
+    def below_title(self, columns: int) -> Sheet:
+        """The sheet from the first row that reaches this many columns, if one near the top does."""
+        return self.from_row(
+            int(self.sheet[: MAX_TITLE_ROWS + 1].filled[:, columns - 1 :].any(axis=1).argmax())
+        )
+
+    def skip_title(self, row_number: int, title: str) -> None:
+        self.notes.append(f"Row {row_number} ({quoted(title.strip())}) was taken as a title.")
+
+
+def _delimiter(text: str) -> str:
+    # Names and numbers hold commas, but never tabs.
+    if "\t" in text:
+        return "tab"
+    if "," not in text and ";" not in text:
+        return "none"
+    lines = (line[:400].rstrip("\n") for line in io.StringIO(text) if "," in line or ";" in line)
+    sample = "\n".join(islice(lines, 30))
+    dialect = clevercsv.Detector().detect(sample, delimiters=[mark for mark in ";," if mark in sample])
+    if dialect is None:
+        raise InputError("It isn't clear what separates the cells. State delimiter=comma, semicolon or none.")
+    return {",": "comma", ";": "semicolon"}.get(dialect.delimiter or "", "none")
+
+
+def _split(text: str, delimiter: str) -> Sheet:
+    """A spreadsheet quotes cells by the rules of CSV. In a file that breaks them, `"` marks stress."""
+    check_size(text.count(delimiter), MAX_CELLS, "cells")
+    if '"' in text:
+        try:
+            reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+            return Sheet.from_rows(_unmerged(row, delimiter) for row in reader)
+        except csv.Error:
+            _check_no_quoted_delimiter(text, delimiter)
+    return Sheet.from_rows(line.split(delimiter) for line in text.split("\n"))
+
+
+def _unmerged(row: list[str], delimiter: str) -> list[str]:
+    """Two stress marks can pair up as if they were quotes, and swallow the cells or rows between them."""
+    joined = "".join(row)
+    if "\t" in joined and delimiter == "\t":
+        raise csv.Error
+    if "\n" in joined and (len(row) == 1 or any("\n" in cell and delimiter in cell for cell in row)):
+        raise csv.Error
+    return row
+
+
+def _check_no_quoted_delimiter(text: str, delimiter: str) -> None:
+    cell = rf'(?<![^\n{delimiter}]) *+"[^"\n{delimiter}]*+{delimiter}[^"\n]*+" *+(?![^\n{delimiter}])'
+    if delimiter in ",;" and (found := re.search(cell, text)):
+        row = text.count("\n", 0, found.start()) + 1
+        raise InputError(
+            f"Row {row}: {quoted(found[0])} could be one cell or several, since another cell has an unpaired "
+            'quote. Save the file with tabs, or write a cell such as "ka as """ka".'
+        )
