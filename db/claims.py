@@ -1,0 +1,172 @@
+"""How workers share out trials: claims, leases, and exactly one result for each trial."""
+
+import secrets
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, bindparam, case, exists, func, select, update
+
+from db import jobs
+from db.database import clock, insert_plain_rows
+from db.jobs import UNCLAIMED
+from db.models import Job, Member, Trial, TrialArrays, TrialTable, now
+from db.values import index_values
+
+MOST_ATTEMPTS = 3
+LARGEST_CLAIM = 64
+
+
+@dataclass(frozen=True)
+class Waiting:
+    id: int
+    kind: str
+    params: dict[str, Any]
+    seed: int
+    attempts: int
+
+
+@dataclass(frozen=True)
+class Queue:
+    """The next trials of the job whose turn it is."""
+
+    job_id: int
+    total: int
+    trials: list[Waiting]
+
+
+@dataclass(frozen=True)
+class Claim:
+    token: str
+    job_id: int
+    trials: Sequence[Waiting]
+
+    @property
+    def held(self) -> ColumnElement[bool]:
+        return (Trial.state == "running") & (Trial.job_id == self.job_id) & (Trial.claim == self.token)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A trial's result, or its `error`."""
+
+    error: str | None = None
+    headline: str = ""
+    metrics: Mapping[str, float | None] = field(default_factory=dict)
+    notes: Mapping[str, str] = field(default_factory=dict)
+    tables: Mapping[str, bytes] = field(default_factory=dict)
+    arrays: bytes | None = None
+    provenance: Mapping[str, Any] = field(default_factory=dict)
+    cpu_seconds: float | None = None
+
+
+_BUSY = (
+    select(Job.owner_id, func.count(Trial.claim.distinct()).label("workers"))
+    .join(Trial)
+    .where(Trial.state == "running")
+    .group_by(Job.owner_id)
+    .subquery()
+)
+_FAIREST = (
+    select(Job.id, Job.total, Job.owner_id)
+    .join(Member)
+    .outerjoin(_BUSY, _BUSY.c.owner_id == Job.owner_id)
+    .where(Job.id.in_(select(Trial.job_id).where(Trial.state == "queued").distinct()))
+    .order_by(func.coalesce(_BUSY.c.workers, 0), Member.served, Job.served, Job.id)
+    .limit(1)
+)
+
+
+def anything_queued(connection: Connection) -> bool:
+    return bool(connection.scalar(select(exists().where(Trial.state == "queued"))))
+
+
+def claim(connection: Connection, worker: str, lease: float, size: Callable[[Queue], int]) -> Claim | None:
+    """Take `size` trials for the member who holds the fewest workers and has waited longest.
+
+    That member's jobs take turns too. The claim is empty if another worker has just emptied the job.
+    """
+    job = connection.execute(_FAIREST).first()
+    if job is None:
+        return None
+    jobs.lock(connection, job.id)
+    queued = (Trial.state == "queued") & (Trial.job_id == job.id)
+    next_up = select(Trial.id, Trial.kind, Trial.params, Trial.seed, Trial.attempts).where(queued)
+    trials = [Waiting(*row) for row in connection.execute(next_up.order_by(Trial.id).limit(LARGEST_CLAIM))]
+    taken = Claim(secrets.token_hex(8), job.id, trials and trials[: size(Queue(job.id, job.total, trials))])
+    connection.execute(
+        update(Trial)
+        .where(queued, Trial.id.in_([trial.id for trial in taken.trials]))
+        .values(state="running", claim=taken.token, worker=worker, attempts=Trial.attempts + 1)
+        .values(lease=clock(connection) + lease)
+    )
+    connection.execute(update(Job).where(Job.id == job.id).values(served=clock(connection)))
+    connection.execute(update(Member).where(Member.id == job.owner_id).values(served=clock(connection)))
+    return taken
+
+
+def renew(connection: Connection, taken: Claim, lease: float, progress: float) -> bool:
+    """False if the claim is gone: cancelled, deleted, or lapsed and given to another worker."""
+    jobs.lock(connection, taken.job_id)
+    renewal = update(Trial).where(taken.held).values(lease=clock(connection) + lease, progress=progress)
+    return connection.execute(renewal).rowcount > 0
+
+
+def settle(connection: Connection, taken: Claim, outcomes: Mapping[int, Outcome]) -> None:
+    """Store the outcomes of the trials that are still held, and put back those that have none."""
+    jobs.lock(connection, taken.job_id)
+    held = connection.scalars(select(Trial.id).where(taken.held))
+    done = {trial_id: outcomes[trial_id] for trial_id in held if trial_id in outcomes}
+    if done:
+        connection.execute(
+            update(Trial).where(Trial.id == bindparam("trial_id")).values(finished=now(), **UNCLAIMED),
+            [
+                {"trial_id": trial_id, "state": "failed" if outcome.error else "succeeded"}
+                | {name: value for name, value in vars(outcome).items() if name != "arrays"}
+                | {"tables": list(outcome.tables)}
+                for trial_id, outcome in done.items()
+            ],
+        )
+        tables = [(i, name, content) for i, result in done.items() for name, content in result.tables.items()]
+        insert_plain_rows(connection, TrialTable, tables)
+        insert_plain_rows(connection, TrialArrays, [(i, r.arrays) for i, r in done.items() if r.arrays])
+        index_values(connection, "metrics", {i: result.metrics for i, result in done.items()})
+    if len(done) < len(taken.trials):
+        _change_running(connection, taken.held, _put_back())
+
+
+def recover_lapsed(connection: Connection) -> None:
+    """Queue again the trials whose workers died or froze, or fail those that have done so too often."""
+    _change_running(connection, Trial.lease < clock(connection), _lost())
+
+
+def recover_from(connection: Connection, launcher: str, *, crashed: bool) -> None:
+    """Don't wait for the leases of a launcher's workers, which are known to have ended."""
+    theirs = Trial.worker.startswith(f"{launcher}/", autoescape=True)
+    _change_running(connection, theirs, _lost() if crashed else _put_back())
+
+
+def _put_back() -> dict[str, Any]:
+    return {"state": "queued", "attempts": Trial.attempts - 1}
+
+
+def _lost() -> dict[str, Any]:
+    hopeless = Trial.attempts >= MOST_ATTEMPTS
+    reason = (
+        f"The worker process died or froze in each of {MOST_ATTEMPTS} attempts at this trial. "
+        "It may have run out of memory: see the worker's log."
+    )
+    return {
+        "state": case((hopeless, "failed"), else_="queued"),
+        "error": case((hopeless, reason)),
+        "finished": case((hopeless, bindparam(None, now(), Trial.finished.type))),
+    }
+
+
+def _change_running(connection: Connection, which: ColumnElement[bool], values: dict[str, Any]) -> None:
+    running = (Trial.state == "running") & which
+    for job_id in connection.scalars(
+        select(Trial.job_id).where(running).distinct().order_by(Trial.job_id)
+    ).all():
+        jobs.lock(connection, job_id)
+        connection.execute(update(Trial).where(running, Trial.job_id == job_id).values(**values, **UNCLAIMED))

@@ -1,0 +1,136 @@
+"""Connections and transactions, and all that differs between SQLite and PostgreSQL."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+import orjson
+from sqlalchemy import ColumnElement, Connection, Double, create_engine, event, literal_column, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, InternalError, OperationalError
+
+from db.errors import StorageError
+from db.models import Base
+
+UNAVAILABLE = (OperationalError, InterfaceError, InternalError)
+"""What is raised while the database is down, locked or restarting."""
+
+_SQLITE = {"isolation_level": None, "timeout": 60}
+# A client that freezes inside a transaction would otherwise keep its locks for ever.
+_POSTGRESQL = {"connect_timeout": 5, "options": "-c idle_in_transaction_session_timeout=30s -c jit=off"}
+
+
+def to_json(value: object) -> str:
+    return orjson.dumps(value).decode()
+
+
+class Database:
+    """Queries take a connection from `reading` or `writing`, which own commit and rollback."""
+
+    def __init__(self, url: str) -> None:
+        try:
+            address = make_url(url)
+        except (ArgumentError, ValueError):
+            address = None
+        if address is None or address.get_backend_name() not in ("sqlite", "postgresql"):
+            raise StorageError("OCPLAB_DATABASE_URL must look like postgresql://user:password@host/database.")
+        self.embedded = address.get_backend_name() == "sqlite"
+        self.engine = create_engine(
+            address if self.embedded else address.set(drivername="postgresql+psycopg"),
+            connect_args=_SQLITE if self.embedded else _POSTGRESQL,
+            pool_pre_ping=not self.embedded,
+            pool_size=16,
+            json_serializer=to_json,
+            json_deserializer=orjson.loads,
+            hide_parameters=True,
+        )
+        # SQLite's writers poll for the lock, so a process's threads queue here instead.
+        self._one_writer = threading.Lock() if self.embedded else nullcontext()
+        if self.embedded:
+            event.listen(self.engine, "connect", _prepare_sqlite)
+
+    @contextmanager
+    def reading(self, *, snapshot: bool = False) -> Iterator[Connection]:
+        """With `snapshot`, every statement sees the database as the first one did."""
+        with self.engine.connect() as connection:
+            if not self.embedded:
+                connection.execution_options(isolation_level="REPEATABLE READ" if snapshot else "AUTOCOMMIT")
+            elif snapshot:
+                connection.exec_driver_sql("BEGIN")
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        with self._one_writer, self.engine.begin() as connection:
+            if self.embedded:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def reachable(self) -> bool:
+        try:
+            with self.reading() as connection:
+                connection.exec_driver_sql("SELECT 1")
+        except DBAPIError:
+            return False
+        return True
+
+    def analyse(self) -> None:
+        """Refresh the query planner's statistics. PostgreSQL also does so by itself."""
+        with self.writing() as connection:
+            connection.exec_driver_sql("ANALYZE")
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def is_sqlite(connection: Connection) -> bool:
+    return connection.dialect.name == "sqlite"
+
+
+def clock(connection: Connection) -> ColumnElement[float]:
+    """Seconds since 1970 by the database, so that workers' own clocks needn't agree."""
+    if is_sqlite(connection):
+        return literal_column("((julianday('now') - 2440587.5) * 86400)", Double)
+    return literal_column("extract(epoch FROM clock_timestamp())::float8", Double)
+
+
+def upsert(connection: Connection, model: type[Base]) -> sqlite.Insert | postgresql.Insert:
+    return sqlite.insert(model) if is_sqlite(connection) else postgresql.insert(model)
+
+
+def insert_plain_rows(connection: Connection, model: type[Base], rows: Sequence[tuple[Any, ...]]) -> None:
+    """Insert whole rows of numbers and text, several times faster than `insert` does."""
+    table, width = model.__tablename__, len(model.__table__.columns)
+    if not rows:
+        return
+    if is_sqlite(connection):
+        connection.exec_driver_sql(f"INSERT INTO {table} VALUES ({','.join('?' * width)})", list(rows))
+        return
+    with connection.connection.cursor().copy(f"COPY {table} FROM STDIN") as copy:
+        for row in rows:
+            copy.write_row(row)
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "analysis_limit=1000"):
+        connection.execute(f"PRAGMA {pragma}")
+    aggregate: Any = _StandardDeviation
+    connection.create_aggregate("stddev_samp", 1, aggregate)
+
+
+class _StandardDeviation:
+    """PostgreSQL's `stddev_samp`, by Welford's method."""
+
+    n, mean, squares = 0, 0.0, 0.0
+
+    def step(self, value: float | None) -> None:
+        if value is not None:
+            self.n += 1
+            change = value - self.mean
+            self.mean += change / self.n
+            self.squares += change * (value - self.mean)
+
+    def finalize(self) -> float | None:
+        return (self.squares / (self.n - 1)) ** 0.5 if self.n > 1 else None

@@ -1,0 +1,129 @@
+"""Uploaded files, kept byte for byte."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from datetime import datetime
+from difflib import get_close_matches
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Select, delete, insert, select
+from sqlalchemy.exc import IntegrityError
+
+from db.database import to_json, upsert
+from db.errors import ConflictError, NotFoundError
+from db.models import Dataset, DatasetFile, Member, Trial, TrialDataset
+from db.paging import POSITION, Page, page_of, read_cursor
+
+
+class File(NamedTuple):
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class DatasetRecord:
+    id: int
+    name: str
+    kind: str
+    description: str
+    hash: str
+    """Covers the bytes and the reading options."""
+    sha256: str
+    """Of the bytes alone: `file`, then `frequencies`."""
+    size: int
+    filenames: dict[str, str]
+    options: dict[str, Any]
+    summary: dict[str, Any]
+    owner: str | None
+    """Null for a bundled dataset."""
+    created: datetime
+
+
+def _records() -> Select[*tuple[Any, ...]]:
+    columns = (Member.name if f.name == "owner" else getattr(Dataset, f.name) for f in fields(DatasetRecord))
+    return select(*columns).outerjoin_from(Dataset, Member)
+
+
+def add(
+    connection: Connection,
+    name: str,
+    kind: str,
+    files: Mapping[str, File],
+    *,
+    options: Mapping[str, Any],
+    summary: Mapping[str, Any],
+    owner_id: int | None,
+    description: str = "",
+) -> DatasetRecord:
+    sizes = [len(file.content) for file in files.values()]
+    sha256 = hashlib.sha256(b"".join(file.content for file in files.values())).hexdigest()
+    identity = to_json([kind, sha256, sizes, sorted(options.items())])
+    dataset_id = connection.scalar(
+        upsert(connection, Dataset)
+        .values(name=name, kind=kind, description=description, owner_id=owner_id, size=sum(sizes))
+        .values(hash=hashlib.sha256(identity.encode()).hexdigest(), sha256=sha256)
+        .values(filenames={part: file.name for part, file in files.items()}, options=options, summary=summary)
+        .on_conflict_do_nothing()
+        .returning(Dataset.id)
+    )
+    if dataset_id is None:
+        raise ConflictError(
+            f"name: a dataset is called '{name}' already, and never changes. Choose another name."
+        )
+    connection.execute(
+        insert(DatasetFile),
+        [{"dataset_id": dataset_id, "part": part, "content": file.content} for part, file in files.items()],
+    )
+    return get(connection, name)
+
+
+def names(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(Dataset.name)))
+
+
+def get(connection: Connection, name: str) -> DatasetRecord:
+    row = connection.execute(_records().where(Dataset.name == name)).first()
+    if row is None:
+        near = get_close_matches(name, names(connection), n=1)
+        fix = f"Did you mean '{near[0]}'?" if near else "Upload it first."
+        raise NotFoundError(f"There is no dataset '{name}'. {fix}")
+    return DatasetRecord(*row)
+
+
+def search(
+    connection: Connection,
+    *,
+    kind: str | None = None,
+    sha256: str | None = None,
+    limit: int = 100,
+    cursor: str | None = None,
+) -> Page[DatasetRecord]:
+    """Newest first."""
+    query = _records().order_by(Dataset.id.desc()).limit(limit + 1)
+    if kind is not None:
+        query = query.where(Dataset.kind == kind)
+    if sha256 is not None:
+        query = query.where(Dataset.sha256 == sha256)
+    if cursor:
+        query = query.where(Dataset.id < read_cursor(cursor, POSITION))
+    return page_of([DatasetRecord(*row) for row in connection.execute(query)], limit, lambda item: item.id)
+
+
+def contents(connection: Connection, dataset: DatasetRecord) -> dict[str, bytes]:
+    query = select(DatasetFile.part, DatasetFile.content).where(DatasetFile.dataset_id == dataset.id)
+    if not (parts := {row.part: row.content for row in connection.execute(query)}):
+        raise NotFoundError(f"The dataset '{dataset.name}' has just been deleted.")
+    return parts
+
+
+def remove(connection: Connection, dataset: DatasetRecord) -> None:
+    users = select(Trial.job_id).join(TrialDataset).where(TrialDataset.dataset_id == dataset.id).distinct()
+    try:
+        with connection.begin_nested():
+            connection.execute(delete(Dataset).where(Dataset.id == dataset.id))
+    except IntegrityError:
+        jobs = ", ".join(map(str, connection.scalars(users.order_by(Trial.job_id).limit(10))))
+        raise ConflictError(
+            f"The dataset '{dataset.name}' is in use. First delete its jobs: {jobs}."
+        ) from None

@@ -1,0 +1,17 @@
+"""Refusals whose messages are meant for the user."""
+
+
+class StorageError(Exception):
+    """The database can't do what was asked. The message names the cause and the fix."""
+
+
+class NotFoundError(StorageError):
+    pass
+
+
+class ConflictError(StorageError):
+    pass
+
+
+class QueryError(StorageError):
+    """A search names an unknown field, or can't be parsed."""

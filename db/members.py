@@ -1,0 +1,92 @@
+"""Members, and the secrets by which they are known. Only hashes are stored."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+from sqlalchemy import Connection, Select, delete, exists, insert, or_, select, update
+
+from db.errors import ConflictError, NotFoundError
+from db.models import Member, Secret, now
+
+Purpose = Literal["token", "session", "link"]
+LIFETIMES: dict[Purpose, timedelta] = {"session": timedelta(days=30), "link": timedelta(hours=12)}
+
+
+@dataclass(frozen=True)
+class MemberRecord:
+    id: int
+    name: str
+    admin: bool
+    active: bool
+    created: datetime
+
+
+def _members() -> Select[int, str, bool, bool, datetime]:
+    has_token = exists().where(Secret.member_id == Member.id, Secret.purpose == "token").correlate(Member)
+    return select(Member.id, Member.name, Member.admin, has_token, Member.created)
+
+
+def everyone(connection: Connection) -> list[MemberRecord]:
+    return [MemberRecord(*row) for row in connection.execute(_members().order_by(Member.id))]
+
+
+def add(connection: Connection, name: str, *, admin: bool = False) -> str:
+    """A new member's token. A member who was revoked comes back, with a new token and their old jobs."""
+    member = _named(connection, name)
+    if member is None:
+        created = connection.execute(insert(Member).values(name=name, admin=admin).returning(Member.id))
+        return issue(connection, created.scalar_one(), "token")
+    if member.active:
+        raise ConflictError(f"'{name}' is a member already. For a new token, first run `ocplab user revoke`.")
+    connection.execute(update(Member).where(Member.id == member.id).values(admin=admin))
+    return issue(connection, member.id, "token")
+
+
+def revoke(connection: Connection, name: str) -> None:
+    """End a member's tokens and sessions. Their data stays."""
+    member = _named(connection, name)
+    if member is None:
+        raise NotFoundError(f"There is no member '{name}'. `ocplab user list` shows them all.")
+    connection.execute(delete(Secret).where(Secret.member_id == member.id))
+
+
+def issue(connection: Connection, member_id: int, purpose: Purpose, secret: str | None = None) -> str:
+    secret = secret or secrets.token_hex(24)
+    expires = now() + LIFETIMES[purpose] if purpose in LIFETIMES else None
+    connection.execute(delete(Secret).where(Secret.expires < now()))
+    connection.execute(
+        insert(Secret).values(hash=_digest(secret), member_id=member_id, purpose=purpose, expires=expires)
+    )
+    return secret
+
+
+def identify(connection: Connection, secret: str, purpose: Purpose) -> MemberRecord | None:
+    row = connection.execute(
+        _members()
+        .join(Secret)
+        .where(Secret.hash == _digest(secret), Secret.purpose == purpose)
+        .where(or_(Secret.expires.is_(None), Secret.expires > now()))
+    ).first()
+    return MemberRecord(*row) if row else None
+
+
+def spend(connection: Connection, secret: str, purpose: Purpose) -> MemberRecord | None:
+    """Whose secret this was, for the one caller who ends it."""
+    member = identify(connection, secret, purpose)
+    ended = connection.execute(
+        delete(Secret).where(Secret.hash == _digest(secret), Secret.purpose == purpose)
+    )
+    return member if ended.rowcount else None
+
+
+def _named(connection: Connection, name: str) -> MemberRecord | None:
+    row = connection.execute(_members().where(Member.name == name)).first()
+    return MemberRecord(*row) if row else None
+
+
+def _digest(secret: str) -> str:
+    # The secrets are 192 random bits, so a slow hash would add nothing.
+    return hashlib.sha256(secret.encode()).hexdigest()

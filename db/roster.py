@@ -1,0 +1,24 @@
+"""Which worker processes are alive."""
+
+from sqlalchemy import Connection, delete, func, select
+
+from db.database import clock, upsert
+from db.models import Worker
+
+ALIVE_SECONDS = 10
+
+
+def report_alive(connection: Connection, name: str) -> None:
+    seen = {"seen": clock(connection)}
+    row = upsert(connection, Worker).values(name=name, **seen)
+    connection.execute(row.on_conflict_do_update(index_elements=[Worker.name], set_=seen))
+
+
+def strike_off(connection: Connection, launcher: str) -> None:
+    """Forget a launcher's workers, and any that have been silent for a day."""
+    theirs = Worker.name.startswith(f"{launcher}/", autoescape=True)
+    connection.execute(delete(Worker).where(theirs | (Worker.seen < clock(connection) - 86400)))
+
+
+def count_alive(connection: Connection) -> int:
+    return connection.scalar(select(func.count()).where(Worker.seen > clock(connection) - ALIVE_SECONDS)) or 0

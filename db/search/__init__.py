@@ -1,0 +1,1 @@
+"""Finding, ordering and aggregating trials by any parameter or metric."""

@@ -1,0 +1,157 @@
+"""Which trials a search is about."""
+
+import math
+import operator
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from difflib import get_close_matches
+from functools import cache
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import ColumnElement, Connection, FromClause, Select, exists, false, select
+
+from db.errors import QueryError
+from db.models import LARGEST_ID, Dataset, Job, JobTag, Member, State, Trial, TrialDataset, TrialValue
+from db.values import field_ids
+
+_OPERATORS = {
+    "=": operator.eq,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_CONDITION = re.compile(r"\s*([\w.]+)\s*(==|!=|<=|>=|=|<|>)(.*)", re.DOTALL)
+
+_OWNER = select(Member.name).join(Job).where(Job.id == Trial.job_id).correlate(Trial).scalar_subquery()
+NUMBERS: dict[str, Any] = {
+    "id": Trial.id,
+    "job": Trial.job_id,
+    "seed": Trial.seed,
+    "cpu_seconds": Trial.cpu_seconds,
+}
+TEXTS: dict[str, Any] = {"kind": Trial.kind, "model": Trial.model, "state": Trial.state, "owner": _OWNER}
+DATES: dict[str, Any] = {"created": Trial.created, "finished": Trial.finished}
+COLUMNS = NUMBERS | TEXTS | DATES
+
+
+class TrialFilter(BaseModel):
+    """A trial must meet every condition."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    job: int | None = Field(None, ge=1, le=LARGEST_ID, description="The job's id.")
+    kind: str | None = Field(None, description="The trial's kind.")
+    state: State | None = Field(None, description="The trial's state.")
+    owner: str | None = Field(None, description="The member who submitted the job.")
+    tag: str | None = Field(None, description="One of the job's tags.")
+    dataset: str | None = Field(None, description="The name of a dataset that the trial uses.")
+    where: list[Annotated[str, Field(max_length=1000)]] = Field(
+        [],
+        max_length=20,
+        description="A condition, such as params.hidden>=3, metrics.aic!=null or created>=2027-01-31.",
+    )
+
+
+@dataclass(frozen=True)
+class Indexed:
+    """One use of `trial_values`, for one parameter or metric."""
+
+    rows: FromClause
+    field_id: int
+
+    @property
+    def of_trial(self) -> ColumnElement[bool]:
+        return (self.rows.c.trial_id == Trial.id) & (self.rows.c.field_id == self.field_id)
+
+
+@cache
+def _values(use: str) -> FromClause:
+    # Making an alias costs as much as running a small query.
+    return TrialValue.__table__.alias(use)
+
+
+class Fields:
+    """The names that a search may use."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.ids = field_ids(connection)
+
+    def indexed(self, name: str, use: str) -> Indexed:
+        """`use` tells apart the appearances of the index in one query."""
+        if name not in self.ids:
+            known = [*COLUMNS, *self.ids]
+            prefixed = [field for field in known if field.endswith(f".{name}")]
+            near = ", ".join(prefixed or get_close_matches(name, known, n=5, cutoff=0))
+            raise QueryError(f"No trial has the field '{name}'. The nearest are {near}.")
+        return Indexed(_values(use), self.ids[name])
+
+    def restrict(self, query: Select[*tuple[Any, ...]], wanted: TrialFilter) -> Select[*tuple[Any, ...]]:
+        for name in ("job", "kind", "state"):
+            if (value := getattr(wanted, name)) is not None:
+                query = query.where(COLUMNS[name] == value)
+        if wanted.owner is not None:
+            query = query.where(Trial.job_id.in_(select(Job.id).join(Member).filter_by(name=wanted.owner)))
+        if wanted.tag is not None:
+            query = query.where(Trial.job_id.in_(select(JobTag.job_id).filter_by(tag=wanted.tag)))
+        if wanted.dataset is not None:
+            uses = exists().where(TrialDataset.trial_id == Trial.id, TrialDataset.dataset_id == Dataset.id)
+            query = query.where(uses.where(Dataset.name == wanted.dataset))
+        return query.where(*(self._condition(text, f"where_{i}") for i, text in enumerate(wanted.where)))
+
+    def _condition(self, condition: str, use: str) -> ColumnElement[bool]:
+        parts = _CONDITION.fullmatch(condition)
+        if parts is None or not parts[3].strip():
+            raise QueryError(f"where: write '{condition}' as field, sign and value, like metrics.auc>0.8.")
+        name, sign, value = (part.strip() for part in parts.groups())
+        compare: Any = _OPERATORS[sign]
+        if value == "null":
+            if compare not in (operator.eq, operator.ne):
+                raise QueryError(f"where: in '{condition}', null goes only with = or !=.")
+            present: ColumnElement[bool] = (
+                COLUMNS[name].is_not(None)
+                if name in COLUMNS
+                else exists().where(self.indexed(name, use).of_trial)
+            )
+            return present if compare is operator.ne else ~present
+        number, text = _number(value), value[1:-1] if re.fullmatch(r"""(["']).*\1""", value) else value
+        result: ColumnElement[bool]
+        if name in DATES:
+            result = _on_date(DATES[name], compare, text)
+        elif name in TEXTS:
+            result = compare(TEXTS[name], text)
+        elif number is None and (name in NUMBERS or name.startswith("metrics.")):
+            raise QueryError(f"where: {name} is a number, and '{value}' is not. Write it like 0.8.")
+        elif name in NUMBERS:
+            result = compare(NUMBERS[name], number)
+        else:
+            field = self.indexed(name, use)
+            as_number = false() if number is None else compare(field.rows.c.number, number)
+            as_text = false() if name.startswith("metrics.") else compare(field.rows.c.text, text)
+            result = exists().where(field.of_trial, as_number | as_text)
+        return result
+
+
+def _number(value: str) -> float | None:
+    try:
+        number = float({"true": "1", "false": "0"}.get(value.lower(), value))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _on_date(column: Any, compare: Any, text: str) -> Any:
+    """A date without a time stands for that whole day, in UTC."""
+    try:
+        start = datetime.fromisoformat(text)
+        start = start.astimezone(UTC) if start.tzinfo else start.replace(tzinfo=UTC)
+        end = start + timedelta(days=1, microseconds=-1) if len(text) <= len("2027-01-31") else start
+    except (ValueError, OverflowError):
+        raise QueryError(f"where: write the date '{text}' like 2027-01-31 or 2027-01-31T14:00Z.") from None
+    if compare in (operator.eq, operator.ne):
+        return column.between(start, end) if compare is operator.eq else ~column.between(start, end)
+    return compare(column, end if compare in (operator.gt, operator.le) else start)

@@ -1,0 +1,60 @@
+"""Reading stored trials."""
+
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from db.errors import NotFoundError
+from db.models import LARGEST_ID, State, Trial, TrialArrays, TrialTable
+
+
+@dataclass
+class TrialRecord:
+    id: int
+    job: int
+    kind: str
+    model: str | None
+    state: State
+    seed: int
+    params: dict[str, Any]
+    swept: dict[str, Any]
+    headline: str
+    metrics: dict[str, float | None]
+    tables: list[str]
+    notes: dict[str, str]
+    error: str | None
+    provenance: dict[str, Any]
+    cpu_seconds: float | None
+    created: datetime
+    finished: datetime | None
+
+
+RECORD = [Trial.job_id if f.name == "job" else getattr(Trial, f.name) for f in fields(TrialRecord)]
+
+
+def get(connection: Connection, trial_id: int) -> TrialRecord:
+    query = select(*RECORD).where(Trial.id == trial_id)
+    if not 0 < trial_id <= LARGEST_ID or (row := connection.execute(query).first()) is None:
+        raise NotFoundError(f"There is no trial {trial_id}. Its job may have been deleted.")
+    return TrialRecord(*row)
+
+
+def of_job(connection: Connection, job_id: int) -> list[TrialRecord]:
+    rows = connection.execute(select(*RECORD).where(Trial.job_id == job_id).order_by(Trial.id))
+    return [TrialRecord(*row) for row in rows]
+
+
+def table(connection: Connection, trial: TrialRecord, name: str) -> bytes:
+    query = select(TrialTable.content).where(TrialTable.trial_id == trial.id, TrialTable.name == name)
+    if (content := connection.scalar(query)) is None:
+        has = f"It has {', '.join(trial.tables)}." if trial.tables else f"It has none, and is {trial.state}."
+        raise NotFoundError(f"Trial {trial.id} has no table '{name}'. {has}")
+    return content
+
+
+def arrays(connection: Connection, trial: TrialRecord) -> bytes:
+    if (content := connection.scalar(select(TrialArrays.content).filter_by(trial_id=trial.id))) is None:
+        raise NotFoundError(f"Trial {trial.id} has no fitted model. It is {trial.state}.")
+    return content
