@@ -44,7 +44,7 @@ class StoredTrial(Protocol):
 
     id: int
     kind: str
-    state: str
+    state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
     seed: int
     params: dict[str, Any]
     model: str | None

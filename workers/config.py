@@ -1,0 +1,26 @@
+"""Where a lab keeps its data, and how patient it is. Each setting is a variable `OCPLAB_NAME`."""
+
+import os
+from pathlib import Path
+
+from pydantic import Field
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class LabConfig(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="OCPLAB_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Field(description="The folder of the embedded database, the broker and the first token.")
+    database_url: str | None = Field(None, repr=False, description="PostgreSQL, in place of SQLite.")
+    broker_url: str | None = Field(None, repr=False, description="Redis, in place of a folder of messages.")
+    trial_seconds: float = Field(6 * 3600, gt=0, description="A trial that runs for longer fails.")
+    lease_seconds: float = Field(20, ge=2, description="How long a silent worker keeps its trials.")
+
+    @property
+    def database(self) -> str:
+        return self.database_url or f"sqlite:///{self.home / 'ocplab.db'}"
+
+    def environment(self) -> dict[str, str]:
+        """The variables that give another process these settings."""
+        values = self.model_dump(exclude_none=True)
+        return os.environ | {f"OCPLAB_{name.upper()}": str(value) for name, value in values.items()}

@@ -1,0 +1,90 @@
+"""The Celery app. A message carries nothing: it only wakes a worker, which then asks the database."""
+
+import logging
+import os
+import threading
+from pathlib import Path
+
+from celery import Celery
+from kombu.exceptions import KombuError
+from redis import RedisError
+
+from workers.config import LabConfig
+
+TASK = "ocplab.drain"
+
+_FAILURES = (KombuError, RedisError, OSError)
+_log = logging.getLogger(__name__)
+
+
+def celery_app(config: LabConfig) -> Celery:
+    app = Celery("ocplab", set_as_current=False, fixups=[])
+    app.conf.update(
+        task_default_queue="ocplab",
+        task_ignore_result=True,
+        task_publish_retry=False,
+        broker_pool_limit=None,
+        broker_connection_timeout=1,
+        broker_connection_max_retries=None,
+        broker_connection_retry_on_startup=True,
+        worker_prefetch_multiplier=1,
+        worker_enable_remote_control=False,
+        worker_proc_alive_timeout=60,
+    )
+    if config.broker_url:
+        timeouts = {"socket_timeout": 5, "socket_connect_timeout": 2, "socket_keepalive": True}
+        app.conf.update(broker_url=config.broker_url, broker_transport_options=timeouts)
+    else:
+        folder = str(_folder(config))
+        app.conf.update(
+            broker_url="filesystem://localhost",
+            broker_transport="workers.runtime.transport:Transport",
+            broker_transport_options={
+                "data_folder_in": folder,
+                "data_folder_out": folder,
+                "polling_interval": 0.02,
+            },
+        )
+    return app
+
+
+def _folder(config: LabConfig) -> Path:
+    folder = config.home / "queue"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+class Broker:
+    """Sends wake-up calls from a thread of its own, so that a broker that is down delays nobody."""
+
+    def __init__(self, config: LabConfig) -> None:
+        self._config = config
+        self._app = celery_app(config)
+        self._sending = threading.Lock()
+
+    def wake(self, workers: int = 1) -> None:
+        """A call may be lost, since an idle worker that sees queued trials repeats it."""
+        if self._sending.acquire(blocking=False):
+            threading.Thread(target=self._send, args=[workers], daemon=True).start()
+
+    def _send(self, workers: int) -> None:
+        try:
+            if not self._config.broker_url:
+                _folder(self._config)
+            with self._app.connection_for_write(transport_options={"max_retries": 0}) as connection:
+                for _ in range(workers):
+                    self._app.send_task(TASK, connection=connection, ignore_result=True)
+        except _FAILURES as error:
+            _log.warning("The broker can't be reached, so queued trials wait: %s", error)
+        finally:
+            self._sending.release()
+
+    def reachable(self) -> bool:
+        if not self._config.broker_url:
+            return os.access(_folder(self._config), os.W_OK)
+        try:
+            with self._app.connection_for_write(transport_options={"socket_timeout": 1}) as connection:
+                connection.ensure_connection(max_retries=0)
+        except _FAILURES:
+            return False
+        return True
