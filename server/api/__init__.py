@@ -1,0 +1,1 @@
+"""The JSON API. A view parses, calls an operation and replies."""

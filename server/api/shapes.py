@@ -1,0 +1,79 @@
+"""What the routes share: their blueprint, their query parameters, and how tables and lists are sent."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any, Generic, TypeVar
+
+from flask import Response, jsonify
+from flask_openapi3.blueprint import APIBlueprint
+from flask_openapi3.models.tag import Tag
+from pydantic import BaseModel, ConfigDict, Field
+
+from db.paging import Page, every_item
+from ocp_models.report import Table
+from server.replies import Format, sheet, table_page, table_sheet
+
+T = TypeVar("T")
+
+PREFIX = "/api/v1"
+
+_SCHEMAS: dict[object, dict[str, Any]] = {}
+
+
+def blueprint(name: str, *, secured: bool = True) -> APIBlueprint:
+    security: list[dict[str, list[Any]]] | None = [{"token": []}] if secured else None
+    return APIBlueprint(name, __name__, url_prefix=PREFIX, abp_tags=[Tag(name=name)], abp_security=security)
+
+
+class Query(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    format: Format = Field(
+        "json", description="Every format but JSON gives all rows. `excel` is CSV with a byte-order mark."
+    )
+
+    @classmethod
+    def model_json_schema(cls, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        # flask-openapi3 asks for this at every request, and making it takes longer than a search.
+        if (key := (cls, *args, *kwargs.items())) not in _SCHEMAS:
+            _SCHEMAS[key] = super().model_json_schema(*args, **kwargs)
+        return _SCHEMAS[key]
+
+
+class ListQuery(Query):
+    limit: int = Field(100, ge=1, le=1000, description="The most items on a page.")
+    cursor: str | None = Field(None, max_length=4000, description="The `next` of the page before.")
+
+
+class TableQuery(ListQuery):
+    limit: int = Field(10_000, ge=1, le=100_000, description="The most rows on a page.")
+
+
+class ById(BaseModel):
+    id: int
+
+
+class Items(BaseModel, Generic[T]):
+    items: list[T]
+    next: str | None = Field(description="The cursor of the next page, or null on the last.")
+
+
+class TablePage(Items[dict[str, Any]]):
+    columns: list[str]
+    total: int = Field(description="The number of rows on all pages.")
+
+
+def table_reply(table: Table, query: TableQuery, name: str, **more: Any) -> Response:
+    if query.format == "json":
+        return jsonify(table_page(table, query.limit, query.cursor) | more)
+    return table_sheet(table, query.format, name)
+
+
+def list_reply(
+    fetch: Callable[[str | None], Page[Any]], record: type, query: ListQuery, name: str
+) -> Response:
+    page = fetch(query.cursor)
+    if query.format == "json":
+        return jsonify(page)
+    rows = (list(vars(item).values()) for item in every_item(fetch, query.cursor))
+    return sheet([field.name for field in fields(record)], rows, query.format, name)

@@ -1,0 +1,7 @@
+"""How much one request may bring."""
+
+UPLOAD_BYTES = 50_000_000
+JSON_BYTES = 2_000_000
+FORMS_TO_SCORE = 50_000
+FORMS_TO_EXPLAIN = 1_000
+LETTERS_IN_FORM = 200

@@ -1,0 +1,1 @@
+"""What members can do. The API and the web pages both call these."""

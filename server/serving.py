@@ -1,0 +1,33 @@
+"""The HTTP server."""
+
+import logging
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from waitress.server import create_server
+
+from server import limits
+from server.app import create_app
+from server.lab import Lab
+
+
+@contextmanager
+def serving(lab: Lab, listener: socket.socket) -> Iterator[None]:
+    """Answer requests on threads that end with the process."""
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    server = create_server(
+        create_app(lab),
+        sockets=[listener],
+        threads=8,
+        ident="ocplab",
+        connection_limit=500,
+        asyncore_use_poll=True,
+        # waitress refuses in plain text, so it leaves anything near the limit for the app to explain.
+        max_request_body_size=10 * limits.UPLOAD_BYTES,
+        clear_untrusted_proxy_headers=False,
+    )
+    threading.Thread(target=server.run, daemon=True).start()
+    yield
+    server.task_dispatcher.shutdown()
