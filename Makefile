@@ -1,0 +1,27 @@
+# uv comes from the PATH, or else is fetched into .uv/.
+UV := $(shell command -v uv || echo .uv/bin/uv)
+RUN := $(UV) run --frozen
+
+.PHONY: demo serve test check bench
+
+demo: $(UV)
+	$(RUN) --no-dev ocplab demo
+
+serve: $(UV)
+	$(RUN) --no-dev ocplab serve
+
+test: $(UV)
+	$(RUN) pytest -n 2
+
+check: $(UV)
+	$(RUN) ruff format --check
+	$(RUN) ruff check
+	$(RUN) mypy
+	$(RUN) lint-imports
+
+bench: $(UV)
+	$(RUN) python -m benchmarks $(ONLY)
+
+.uv/bin/uv:
+	python3 -m venv .uv
+	.uv/bin/pip install --quiet uv

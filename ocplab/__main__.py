@@ -1,0 +1,3 @@
+from ocplab.cli import main
+
+main(prog_name="ocplab")

@@ -1,0 +1,42 @@
+"""The `ocplab` command. Server code is imported only by the commands that run it."""
+
+import sys
+from typing import Any
+
+import click
+
+from ocplab.cli import admin, browse, changes, demo, export, run, serve
+from ocplab.cli.output import printable
+from ocplab.errors import JobFailed, OcplabError, Unavailable
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (OcplabError, OSError) as error:
+            click.echo(f"Error: {printable(error)}", err=True)
+            sys.exit(1 if isinstance(error, JobFailed) else 3 if isinstance(error, Unavailable) else 2)
+        except KeyboardInterrupt:
+            sys.exit(130)
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(package_name="ocplab")
+def main() -> None:
+    """Fit, train and compare models of phonology.
+
+    To begin, try `ocplab demo`, or `ocplab run comparison --tableaux my.txt`. Commands go to OCPLAB_URL,
+    or to the server that `ocplab serve` runs here, or else to one that lasts as long as the command.
+
+    Exit status: 0 done, 1 the job failed or was cancelled, 2 bad input, 3 the server is out of reach.
+    """
+
+
+for module in (serve, demo, run, changes, browse, export, admin):
+    for command in module.COMMANDS:
+        main.add_command(command)

@@ -1,0 +1,159 @@
+"""Commands that look at what the lab has."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from ocplab.cli.hosting import connected
+from ocplab.cli.output import as_json, emit, say, show_pairs, show_rows
+from ocplab.cli.results import GLANCE, show_job, show_table, show_trial
+from ocplab.client import Client
+from ocplab.connection import route
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+limit_option = click.option(
+    "--limit", type=click.IntRange(1), default=50, show_default=True, help="The most rows."
+)
+
+
+def job_filters(command: F) -> F:
+    for option in (
+        click.option("--tag", help="Only with this tag."),
+        click.option("--owner", help="Only this member's."),
+        click.option("--state", help="queued, running, succeeded, failed or cancelled."),
+        click.option("--kind", help="Only of this kind."),
+    ):
+        option(command)
+    return command
+
+
+def trial_filters(command: F) -> F:
+    for option in (
+        click.option(
+            "--order", default="id", help="A field such as metrics.auc; --order=-metrics.auc descends."
+        ),
+        click.option(
+            "--where", multiple=True, help="A condition such as 'params.hidden>=3'. Repeat for more."
+        ),
+        click.option("--dataset", help="Only trials that use this dataset."),
+        click.option("--job", type=int, help="Only this job's trials."),
+    ):
+        option(command)
+    return job_filters(command)
+
+
+@click.command()
+@click.option("--kind", help="Only of this kind.")
+@as_json
+def datasets(kind: str | None, json: bool) -> None:
+    """List the datasets."""
+    with connected() as client:
+        rows = client.connection.collect("datasets", kind=kind)["items"]
+    emit(rows) if json else show_rows(rows, ["name", "kind", "owner", "description"])
+
+
+@click.command()
+@job_filters
+@limit_option
+@as_json
+def jobs(limit: int, json: bool, **filters: Any) -> None:
+    """List jobs, newest first."""
+    with connected() as client:
+        rows = client.connection.collect("jobs", limit, **filters)["items"]
+    if json:
+        return emit(rows)
+    rows = [job | {"trials": job["total"], "done": f"{job['progress']:.0%}"} for job in rows]
+    show_rows(rows, ["id", "kind", "name", "state", "trials", "done", "owner", "created"])
+
+
+@click.command()
+@trial_filters
+@click.option("--show", "shown", multiple=True, metavar="FIELD", help="A column to add, such as metrics.auc.")
+@limit_option
+@as_json
+def trials(shown: tuple[str, ...], limit: int, json: bool, **filters: Any) -> None:
+    """Search trials by any parameter or metric."""
+    with connected() as client:
+        found = client.connection.collect("trials", limit, **filters)
+    if json:
+        return emit(found["items"])
+    rows = [
+        trial
+        | {
+            f"{group}.{name}": value
+            for group in ("params", "metrics")
+            for name, value in trial[group].items()
+        }
+        for trial in found["items"]
+    ]
+    swept = [f"params.{name}" for trial in rows for name in trial["swept"]]
+    metrics = list(dict.fromkeys(f"metrics.{name}" for trial in rows for name in trial["metrics"]))
+    chosen = [*swept, filters["order"].lstrip("-"), *(shown or metrics[:3])]
+    show_rows(rows, list(dict.fromkeys(["id", "job", "kind", "model", "state", "seed", *chosen, "error"])))
+    if found["next"]:
+        say("There are more. Raise --limit, or use `ocplab export trials`.", "dim")
+
+
+@click.group()
+def show() -> None:
+    """Show a job, a trial or a dataset."""
+
+
+def _show_whole(client: Client, path: str, title: str, json: bool, **query: Any) -> None:
+    page = client.connection.collect(path, None if json else 1000, **query)
+    emit(page["items"]) if json else show_table(page, title)
+
+
+@show.command()
+@click.argument("id", type=int)
+@click.argument("table", required=False)
+@as_json
+def job(id: int, table: str | None, json: bool) -> None:
+    """A job's answer, or one table of its summary."""
+    with connected() as client:
+        if table:
+            return _show_whole(client, route("jobs", id, "summary"), table, json, table=table)
+        show_job(client, client.job(id), json=json)
+
+
+@show.command()
+@click.argument("id", type=int)
+@click.argument("table", required=False)
+@as_json
+def trial(id: int, table: str | None, json: bool) -> None:
+    """A trial's answer, or one of its tables."""
+    with connected() as client:
+        if table:
+            return _show_whole(client, route("trials", id, "tables", table), table, json)
+        emit(client.trial(id)) if json else show_trial(client, client.trial(id))
+
+
+@show.command()
+@click.argument("name")
+@as_json
+def dataset(name: str, json: bool) -> None:
+    """What was understood of a dataset."""
+    with connected() as client:
+        found = client.connection.get(route("datasets", name))
+        if json:
+            return emit(found)
+        say(f"{found.name}: {found.kind}. {found.description}")
+        show_pairs(found.summary, "What was read")
+        show_table(client.connection.get(route("datasets", name, "table"), limit=GLANCE), "Rows")
+
+
+@click.command()
+@click.argument("trial", type=int)
+@click.argument("forms", nargs=-1, required=True)
+@click.option("--explain", is_flag=True, help="Show the terms that make up each score.")
+@as_json
+def score(trial: int, forms: tuple[str, ...], explain: bool, json: bool) -> None:
+    """Score forms with a trial's model, as in: ocplab score 1 "k t b" "b m f"."""
+    with connected() as client:
+        page = client.connection.post(route("trials", trial, "score"), {"forms": forms, "explain": explain})
+    emit(page["items"]) if json else show_table(page, "")
+
+
+COMMANDS = [datasets, jobs, trials, show, score]

@@ -1,0 +1,85 @@
+"""Commands that add, stop and delete things."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ocplab.cli.hosting import connected
+from ocplab.cli.options import existing_file, option_for
+from ocplab.cli.output import as_json, emit, say, show_pairs
+from ocplab.cli.run import follow
+
+
+class _Upload(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        from ocp_models.settings.reading import ReadOptions
+        from workers.parameters import parameters_of
+
+        known = {param.name for param in self.params}
+        self.params += [option_for(p) for p in parameters_of(ReadOptions) if p.name not in known]
+        return super().parse_args(ctx, args)
+
+
+@click.command(cls=_Upload)
+@click.argument("file", type=existing_file)
+@click.option(
+    "--kind", required=True, help="lexicon, features, classes, ratings, tableaux, prior or ranking."
+)
+@click.option("--name", help="Unique in the lab.  [default: the file's name]")
+@click.option("--description", help="Where the data comes from.")
+@click.option("--frequencies", type=existing_file, help="The PairDistribution of a Praat grammar.")
+@as_json
+def upload(file: Path, json: bool, **details: Any) -> None:
+    """Upload a file, and show what was understood."""
+    with connected() as client:
+        dataset = client.upload(file, **details)
+    if json:
+        return emit(dataset)
+    say(f"The dataset is '{dataset.name}'.")
+    show_pairs(dataset.summary, "What was read")
+
+
+@click.command()
+@click.argument("job", type=int)
+@as_json
+def cancel(job: int, json: bool) -> None:
+    """Stop a job. The trials that have finished are kept."""
+    with connected() as client:
+        stopped = client.cancel(job)
+    emit(stopped) if json else say(f"Job {job}: {stopped.state}.")
+
+
+@click.command()
+@click.argument("job", type=int)
+@as_json
+def retry(job: int, json: bool) -> None:
+    """Run again the trials of a job that failed or were cancelled."""
+    with connected(workers=True) as client:
+        follow(client, client.retry(job), json=json)
+
+
+@click.group()
+def delete() -> None:
+    """Delete a job or a dataset, for good."""
+
+
+@delete.command()
+@click.argument("id", type=int)
+@click.confirmation_option(prompt="Delete this job with all its results?")
+def job(id: int) -> None:
+    """Delete a job with its trials."""
+    with connected() as client:
+        client.delete(id)
+
+
+@delete.command()
+@click.argument("name")
+@click.confirmation_option(prompt="Delete this dataset?")
+def dataset(name: str) -> None:
+    """Delete a dataset that no job uses."""
+    with connected() as client:
+        client.delete_dataset(name)
+
+
+COMMANDS = [upload, cancel, retry, delete]

@@ -1,0 +1,212 @@
+"""The Python client. It speaks only HTTP."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import sys
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from ocplab.connection import Connection, Record, route
+from ocplab.errors import Conflict, JobFailed, Refused, Unavailable
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+FilePath = str | os.PathLike[str]
+Id = int | Record
+"""A job or a trial: its id, or its record."""
+
+_PATIENCE_SECONDS = 60
+"""How long `wait` bears a server that doesn't answer, as while it restarts."""
+
+
+class Client:
+    """A connection to `url`, or to `OCPLAB_URL`, or to the server that `ocplab serve` runs here."""
+
+    def __init__(self, url: str | None = None, token: str | None = None) -> None:
+        self.connection = Connection(url, token)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.connection.close()
+
+    def upload(
+        self,
+        path: FilePath,
+        kind: str,
+        name: str | None = None,
+        *,
+        frequencies: FilePath | None = None,
+        description: str | None = None,
+        **options: str | None,
+    ) -> Record:
+        """Upload a file with its reading options, such as `encoding` or `format`, unless the lab has it.
+
+        Without `name`, any dataset of the same content serves, and a new one is named after the file.
+        """
+        paths = {part: Path(p) for part, p in {"file": path, "frequencies": frequencies}.items() if p}
+        files = {part: (p.name, p.read_bytes()) for part, p in paths.items()}
+        sha256 = hashlib.sha256(b"".join(content for _, content in files.values())).hexdigest()
+        given = {option: value for option, value in options.items() if value is not None}
+        for known in self.connection.collect("datasets", kind=kind, sha256=sha256)["items"]:
+            if known["options"] == given and name in (None, known["name"]):
+                return Record(known)
+
+        def send(chosen: str) -> Record:
+            fields = {"kind": kind, "name": chosen, "description": description or "", **given}
+            return self.connection.call("POST", "datasets", data=fields, files=files)
+
+        if name is not None:
+            return send(name)
+        with suppress(Conflict):
+            return send(paths["file"].name)
+        version = hashlib.sha256(repr((sha256, kind, sorted(given.items()))).encode()).hexdigest()
+        return send(f"{paths['file'].name}-{version[:8]}")
+
+    def submit(
+        self,
+        kind: str,
+        params: Mapping[str, Any] | None = None,
+        *,
+        sweep: Mapping[str, Iterable[Any]] | None = None,
+        trials: int = 1,
+        seed: int = 1,
+        name: str | None = None,
+        tags: Sequence[str] = (),
+        key: str | None = None,
+    ) -> Record:
+        """Queue a job, once for each `key`. A dataset is its name, its record, or a `Path` to upload."""
+        request = {
+            "kind": kind,
+            "params": {p: self._named(kind, p, value) for p, value in (params or {}).items()},
+            "sweep": {p: [self._named(kind, p, v) for v in values] for p, values in (sweep or {}).items()},
+        } | {"trials": trials, "seed": seed, "name": name, "tags": tags}
+        return self.connection.post("jobs", request, **({"Idempotency-Key": key} if key else {}))
+
+    def _named(self, kind: str, parameter: str, value: Any) -> Any:
+        if isinstance(value, os.PathLike):
+            schemas = {item["name"]: item["params"]["properties"] for item in self.kinds()}
+            dataset_kind = schemas.get(kind, {}).get(parameter, {}).get("x-dataset")
+            if dataset_kind is None:
+                raise Refused(f"The kind '{kind}' has no parameter '{parameter}' that takes a file.")
+            value = self.upload(value, dataset_kind)
+        if isinstance(value, Record):
+            return value["name"] if "sha256" in value else value["id"]
+        return value
+
+    def wait(self, job: Id, *, progress: bool = True, timeout: float | None = None) -> Record:
+        """The job once it has succeeded. Raises `JobFailed` if it ends otherwise, or `TimeoutError`."""
+        from ocplab.progress import shown
+
+        states = self._follow(job, sys.float_info.max if timeout is None else timeout)
+        *_, last = shown(states) if progress else states
+        if last.state == "cancelled":
+            raise JobFailed(f"Job {last.id} was cancelled.", last)
+        if last.state == "failed":
+            (first,) = self.connection.get("trials", job=last.id, state="failed", limit=1)["items"]
+            share = f"{last.counts['failed']} of {last.total} trials"
+            raise JobFailed(f"In job {last.id}, {share} failed. Trial {first['id']}: {first['error']}", last)
+        return last
+
+    def _follow(self, job: Id, timeout: float) -> Iterator[Record]:
+        started = heard = time.monotonic()
+        while True:
+            try:
+                state, heard = self.job(job), time.monotonic()
+            except Unavailable:
+                if time.monotonic() > heard + _PATIENCE_SECONDS:
+                    raise
+            else:
+                yield state
+                if state.state not in ("queued", "running"):
+                    return
+            waited = time.monotonic() - started
+            if waited > timeout:
+                raise TimeoutError(f"The job hasn't finished after {timeout:g} s. It goes on running.")
+            time.sleep(min(0.5, 0.01 + waited / 20))
+
+    def run(self, kind: str, params: Mapping[str, Any] | None = None, **job: Any) -> Record:
+        """`submit`, then `wait`."""
+        return self.wait(self.submit(kind, params, **job))
+
+    def job(self, job: Id) -> Record:
+        return self.connection.get(route("jobs", job))
+
+    def cancel(self, job: Id) -> Record:
+        return self.connection.call("POST", route("jobs", job, "cancel"))
+
+    def retry(self, job: Id) -> Record:
+        return self.connection.call("POST", route("jobs", job, "retry"))
+
+    def delete(self, job: Id) -> None:
+        self.connection.call("DELETE", route("jobs", job))
+
+    def delete_dataset(self, name: str) -> None:
+        self.connection.call("DELETE", route("datasets", name))
+
+    def trial(self, trial: Id) -> Record:
+        return self.connection.get(route("trials", trial))
+
+    def kinds(self) -> list[Record]:
+        return [Record(kind) for kind in self.connection.get("kinds")["items"]]
+
+    def datasets(self, kind: str | None = None) -> DataFrame:
+        return _frame(self.connection.collect("datasets", kind=kind, limit=1000))
+
+    def jobs(self, **filters: str) -> DataFrame:
+        """Newest first, filtered by `kind`, `state`, `owner` or `tag`."""
+        return _frame(self.connection.collect("jobs", None, limit=1000, **filters))
+
+    def trials(
+        self, job: Id | None = None, *, order: str = "id", limit: int | None = None, **filters: Any
+    ) -> DataFrame:
+        """A row for each trial, with columns such as `params.hidden` and `metrics.auc`.
+
+        Filter by `where` (a condition or a list), `kind`, `state`, `owner`, `tag` or `dataset`.
+        """
+        query = {"job": job and route(job), "order": order, "limit": 1000, **filters}
+        found = self.connection.collect("trials", limit, **query)
+        for trial in found["items"]:
+            for group in ("params", "metrics"):
+                trial.update({f"{group}.{name}": value for name, value in trial.pop(group).items()})
+        return _frame(found)
+
+    def aggregate(
+        self, group: Sequence[str], of: Sequence[str], job: Id | None = None, **filters: Any
+    ) -> DataFrame:
+        """Counts, means and spreads of the fields in `of`, over the trials that `trials` would give."""
+        query = {"group": group, "of": of, "job": job and route(job), **filters}
+        return _frame(self.connection.collect("trials/aggregate", None, **query))
+
+    def summary(self, job: Id, table: str = "summary") -> DataFrame:
+        """A sweep's means or a comparison's verdict. `attrs` has its `headline`, `notes` and `tables`."""
+        return _frame(self.connection.collect(route("jobs", job, "summary"), table=table))
+
+    def table(self, trial: Id, name: str) -> DataFrame:
+        return _frame(self.connection.collect(route("trials", trial, "tables", name), limit=100_000))
+
+    def score(self, trial: Id, forms: Iterable[str], *, explain: bool = False) -> DataFrame:
+        body = {"forms": [forms] if isinstance(forms, str) else forms, "explain": explain}
+        return _frame(self.connection.post(route("trials", trial, "score"), body))
+
+    def file(self, trial: Id, name: str) -> bytes:
+        """`model.npz`, or one of the kind's files, such as `grammar.OTGrammar`."""
+        with self.connection.stream("GET", route("trials", trial, "files", name), {}) as reply:
+            return reply.read()
+
+
+def _frame(page: Record) -> DataFrame:
+    from pandas import DataFrame
+
+    frame = DataFrame(page["items"], columns=page.get("columns"))
+    frame.attrs = {
+        name: page[name] for name in ("state", "headline", "metrics", "notes", "tables") if name in page
+    }
+    return frame
