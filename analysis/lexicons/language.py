@@ -71,20 +71,17 @@ class Language:
     def inventory(self) -> Inventory:
         return self.listed.inventory
 
-    @property
-    def drops_final_geminates(self) -> bool:
-        return self.settings.final_geminates == "drop"
-
     @cached_property
     def corpus(self) -> Corpus:
-        return self.listed.without_final_geminates() if self.drops_final_geminates else self.listed
+        drop = self.settings.final_geminates == "drop"
+        return self.listed.without_final_geminates() if drop else self.listed
 
     def is_novel(self, forms: Forms) -> Bools:
         """Which forms are not listed, held out or not, and could have been: no rule excludes them."""
         missing = self.listed.forms.codes.shape[1] - forms.codes.shape[1]
         keys = row_keys(np.pad(forms.codes, ((0, 0), (0, missing)), constant_values=PAD))
         novel = np.fromiter((key not in self._listed_keys for key in keys), bool, len(forms))
-        return novel & ~forms.final_geminates if self.drops_final_geminates else novel
+        return novel & ~forms.final_geminates if self.corpus.excludes_final_geminates else novel
 
     @cached_property
     def _listed_keys(self) -> frozenset[bytes]:

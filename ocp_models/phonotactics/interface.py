@@ -37,11 +37,11 @@ class PhonotacticModel(ABC, Generic[S]):
     inventory: Inventory
 
     longest_form: ClassVar[int | None] = None
-    """The most segments that a form may have, if the model has a limit."""
+    """The most segments that a form may have, if the model has slots: one for each column of its corpus."""
     gives_probabilities: ClassVar[bool] = False
     """Whether `whole_form_score` is the log of a probability, normalised over forms of all lengths."""
 
-    @classmethod  # noqa: B027
+    @classmethod
     def check(cls, settings: S, corpus: Corpus, classes: Classes | None = None) -> None:
         """Quickly raise the `InputError` that a fit would raise, if any."""
 
@@ -84,7 +84,7 @@ class PhonotacticModel(ABC, Generic[S]):
         """An estimate of ln P(form), up to a constant: the scale on which models are compared."""
 
     def terms(self, forms: Forms) -> Terms | None:
-        """The parts of each score, if the model has named parts."""
+        """The parts of each score, if the model has named parts. The names don't depend on the forms."""
         return None
 
     @abstractmethod

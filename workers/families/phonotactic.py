@@ -64,8 +64,21 @@ class PhonotacticKind(Kind[P]):
         return split_lexicon(self.language(params, inputs), params).training
 
     def check(self, params: P, inputs: Inputs) -> None:
+        from analysis.phonotactics.ratings import rated_forms
+
         language, ratings = self.language(params, inputs), _ratings(params, inputs)
-        self.model_class().check(params, self.training(_each_fold(params)[0], inputs), language.classes)
+        model = self.model_class()
+        model.check(params, self.training(_each_fold(params)[0], inputs), language.classes)
+        rated = None if ratings is None else rated_forms(ratings, language.inventory)
+        if model.longest_form is not None:
+            # Held-out and rated forms are scored only after the fit, which is too late to refuse them.
+            room = min(model.longest_form, language.corpus.forms.codes.shape[1])
+            for name, forms in (("lexicon", language.corpus.forms), ("ratings", rated)):
+                if forms is not None and len(longer := forms[forms.lengths > room]):
+                    raise InputError(
+                        f"{name}: '{longer[:1].spellings[0]}' is too long. Trained on this lexicon, the model "
+                        f"scores forms of up to {room} segments. Leave out longer forms, or use another kind."
+                    )
 
     def expand(self, params: P, seeds: Sequence[int], inputs: Inputs) -> list[Plan]:
         return [Plan(self.name, fold, seed) for fold in _each_fold(params) for seed in seeds]

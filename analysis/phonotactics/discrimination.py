@@ -1,0 +1,109 @@
+"""How well whole-form scores tell held-out forms from unattested ones."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from analysis.lexicons.language import Language
+from analysis.lexicons.possible import plausible_novel_forms, possible_forms
+from analysis.phonotactics.scoring import Judge
+from analysis.phonotactics.split import Split
+from ocp_models.arrays import Floats, Ints
+from ocp_models.data.forms import Forms
+from ocp_models.phonotactics.chance import Chance
+from ocp_models.report import Report, Table
+
+BINS = 20
+NOVEL_FORMS = 1000
+
+
+def share_below(scores: Floats, others: Floats) -> Floats:
+    """For each score, the share of `others` that it beats, ties counting half. Its mean is the AUC."""
+    if not len(others):
+        return np.full(len(scores), np.nan)
+    ranked = np.sort(others)
+    beaten = np.searchsorted(ranked, scores, "left") + np.searchsorted(ranked, scores, "right")
+    return np.asarray(beaten / (2 * len(ranked)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Test:
+    """Held-out forms and their rivals: `unattested` for `auc`, and `plausible` for `auc_matched`."""
+
+    heldout: Forms
+    unattested: Forms
+    plausible: Forms
+    heldout_bins: Ints
+    plausible_bins: Ints
+
+    def shares(self, heldout: Floats, unattested: Floats, plausible: Floats) -> dict[str, Floats]:
+        matched = np.empty(len(heldout))
+        for index in np.unique(self.heldout_bins):
+            here = self.heldout_bins == index
+            matched[here] = share_below(heldout[here], plausible[self.plausible_bins == index])
+        return {"auc": share_below(heldout, unattested), "auc_matched": matched}
+
+
+def heldout_test(judge: Judge, language: Language, split: Split, seed: int) -> Report:
+    test, log_expected, floors = _prepare(language, split, seed)
+    scores, unattested = judge.whole(test.heldout), judge.whole(test.unattested)
+    plausible = unattested if test.plausible is test.unattested else judge.whole(test.plausible)
+    shares = test.shares(scores, unattested, plausible)
+    metrics = {name: _mean(values) for name, values in shares.items()} | floors
+    metrics["heldout_forms"] = len(scores)
+    notes = {name: "No unattested form is comparable." for name, value in metrics.items() if value is None}
+    if (lonely := int(np.isnan(shares["auc_matched"]).sum())) and metrics["auc_matched"] is not None:
+        notes["auc_matched"] = f"{lonely} held-out forms are left out: their bins have no unattested form."
+    if possible_forms(language, seed).sampled:
+        notes["heldout"] = "There are too many unattested forms to list, so they are seeded samples."
+    if judge.model.gives_probabilities:
+        metrics |= {"heldout_loglik": float(scores.sum()), "heldout_loglik_per_form": float(scores.mean())}
+    else:
+        notes["heldout_loglik"] = "This model's scores are not probabilities, so it has no likelihood."
+    table = {
+        "form": test.heldout.spellings,
+        "whole_form_score": scores,
+        "log_probability": scores if judge.model.gives_probabilities else np.full(len(scores), np.nan),
+        **shares,
+        "log_expected": log_expected,
+    }
+    headline = ""
+    if metrics["auc_matched"] is not None:
+        headline = (
+            f"It ranks held-out forms above unattested ones with an AUC of {metrics['auc']:.2f}, and of "
+            f"{metrics['auc_matched']:.2f} at equal expected counts, where segment frequencies alone reach "
+            f"{metrics['auc_floor']:.2f} and {metrics['auc_matched_floor']:.2f}."
+        )
+    return Report(headline, metrics, {"heldout": Table(table)}, notes)
+
+
+@lru_cache(maxsize=16)
+def _prepare(language: Language, split: Split, seed: int) -> tuple[_Test, Floats, dict[str, float | None]]:
+    """The test, the held-out forms' ln E, and what ln E alone achieves. E knows only the training forms."""
+    possible, plausible = possible_forms(language, seed), plausible_novel_forms(language, seed)
+    groups = split.heldout.forms, possible.forms[possible.novel] if possible.sampled else plausible, plausible
+    chance = Chance.fit(split.training)
+    logs = [chance.log_expected(forms).round(9) for forms in groups]
+    edges = np.quantile(chance.log_expected(split.training.forms).round(9), np.arange(1, BINS) / BINS)
+    test = _Test(*groups, np.searchsorted(edges, logs[0]), np.searchsorted(edges, logs[2]))
+    return test, logs[0], {f"{name}_floor": _mean(values) for name, values in test.shares(*logs).items()}
+
+
+def _mean(shares: Floats) -> float | None:
+    known = shares[np.isfinite(shares)]
+    return float(known.mean()) if len(known) else None
+
+
+def novel_scores(judge: Judge, language: Language, seed: int) -> Report:
+    """Scores of novel forms that all models of a lexicon share, to find where the models differ."""
+    forms = _novel_sample(language, seed)
+    columns = {"form": forms.spellings, "score": judge.own(forms), "whole_form_score": judge.whole(forms)}
+    return Report(tables={"novel": Table(columns)})
+
+
+@lru_cache(maxsize=4)
+def _novel_sample(language: Language, seed: int) -> Forms:
+    pool = plausible_novel_forms(language, seed)
+    drawn = pool.codes[np.random.default_rng([seed, 4]).permutation(len(pool))[:NOVEL_FORMS]]
+    return Forms(pool.inventory, np.unique(drawn, axis=0))

@@ -1,0 +1,138 @@
+"""Agreement between a model's scores and speakers' ratings."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from analysis.correlation import correlations, standardised
+from analysis.lexicons.language import check_lengths
+from analysis.phonotactics.scoring import Judge
+from ocp_models.arrays import Floats
+from ocp_models.data.forms import Forms
+from ocp_models.data.inventory import Inventory
+from ocp_models.data.ratings import Ratings
+from ocp_models.errors import InputError
+from ocp_models.progress import Progress, silent
+from ocp_models.report import Report, Table
+
+RESAMPLES = 1000
+_MEASURES = ("pearson", "spearman", "pearson_fitted")
+_TEMPERATURES = np.geomspace(0.01, 1000, 101)
+"""In standard deviations of the scores. At the highest, exp(score / T) is as good as linear."""
+_CELLS_AT_ONCE = 500_000
+
+
+@lru_cache(maxsize=4)
+def rated_forms(ratings: Ratings, inventory: Inventory) -> Forms:
+    check_lengths(ratings.forms, inventory, "ratings")
+    try:
+        return Forms.parse(inventory, ratings.forms)
+    except InputError as error:
+        raise InputError(f"ratings: {error}") from None
+
+
+def rating_agreement(judge: Judge, ratings: Ratings, seed: int) -> Report:
+    forms = rated_forms(ratings, judge.model.inventory)
+    own, whole = judge.own(forms), judge.whole(forms)
+    items = Table(
+        {"form": forms.spellings, "rating": ratings.values, "score": own, "whole_form_score": whole}
+    )
+    rows, metrics, notes = [], {}, {}
+    for scale, suffix, scores in (("own", "", own), ("whole-form", "_whole", whole)):
+        if len(forms) < 3 or np.isnan(correlations(scores[:, None], ratings.values[:, None])).any():
+            reason = "A correlation needs at least three forms, and scores and ratings that vary."
+            notes |= {name + suffix: reason for name in _MEASURES}
+            continue
+        values, temperature = agreement(scores, ratings.values)
+        lows, highs = bootstrap_intervals(scores, ratings.values, seed, judge.progress)
+        for name, value, low, high in zip(_MEASURES, values, lows, highs, strict=True):
+            rows.append((name, scale, value, low, high, temperature if name == "pearson_fitted" else None))
+            metrics[name + suffix] = value
+            if not suffix:
+                metrics |= {f"{name}_low": low, f"{name}_high": high, "temperature": temperature}
+    headline = ""
+    if "pearson" in metrics:
+        headline = (
+            f"Its scores correlate with {len(forms):,} ratings at r = {metrics['pearson']:.2f} "
+            f"(ρ = {metrics['spearman']:.2f}; r = {metrics['pearson_fitted']:.2f} at a fitted temperature)."
+        )
+    summary = Table.from_rows(("measure", "scale", "value", "low", "high", "temperature"), rows)
+    return Report(
+        headline, {**metrics, **dict.fromkeys(notes)}, {"agreement": summary, "ratings": items}, notes
+    )
+
+
+def agreement(scores: Floats, ratings: Floats) -> tuple[list[float], float]:
+    """Pearson, Spearman, and Pearson of exp(score / T) at the best T; and that temperature."""
+    temperatures = _TEMPERATURES * scores.std()
+    for _ in range(3):  # Each pass narrows the search to the neighbours of the best so far.
+        fits = correlations(_tempered(scores, temperatures), ratings[:, None]).ravel()
+        best = int(np.nanargmax(fits))
+        around = temperatures[max(best - 1, 0) : best + 2]
+        temperature, temperatures = temperatures[best], np.geomspace(around[0], around[-1], 21)
+    pearson, spearman, _ = _Resampled(scores, ratings).measures(np.ones((1, len(scores))))[0].tolist()
+    return [pearson, spearman, float(fits[best])], float(temperature)
+
+
+def bootstrap_intervals(
+    scores: Floats, ratings: Floats, seed: int, progress: Progress = silent
+) -> list[list[float]]:
+    """The lower and the upper ends of 95% percentile intervals over forms, with T fitted anew each time."""
+    rng, size, resampled = np.random.default_rng([seed, 5]), len(scores), _Resampled(scores, ratings)
+    step, found = max(_CELLS_AT_ONCE // size, 1), []
+    for start in range(0, RESAMPLES, step):
+        progress(0)
+        count = min(step, RESAMPLES - start)
+        drawn = rng.integers(size, size=(count, size)) + size * np.arange(count)[:, None]
+        weights = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
+        found.append(resampled.measures(weights.astype(float)))
+    ends: list[list[float]] = np.nanquantile(np.concatenate(found), [0.025, 0.975], axis=0).tolist()
+    return ends
+
+
+class _Resampled:
+    """The three measures for many resamples at once, each given as how often it holds each form."""
+
+    def __init__(self, scores: Floats, ratings: Floats) -> None:
+        self._scores, self._ratings = _Ranks(scores), _Ranks(ratings)
+        self._y = standardised(ratings)
+        self._x = standardised(np.column_stack([scores, _tempered(scores, _TEMPERATURES * scores.std())]))
+        self._squares, self._products = self._x**2, self._x * self._y[:, None]
+
+    def measures(self, counts: Floats) -> Floats:
+        weights, y = counts / counts.shape[1], self._y[:, None]
+        mean_x, mean_y = weights @ self._x, weights @ y
+        linear = _ratio(
+            weights @ self._products - mean_x * mean_y,
+            weights @ self._squares - mean_x**2,
+            weights @ y**2 - mean_y**2,
+            least=1e-12 / counts.shape[1],
+        )
+        a, b = self._scores.centred(counts), self._ratings.centred(counts)
+        moments = ((weights * one * other).sum(axis=1) for one, other in ((a, b), (a, a), (b, b)))
+        return np.column_stack(
+            [linear[:, 0], _ratio(*moments, least=0), np.fmax.reduce(linear[:, 1:], axis=1)]
+        )
+
+
+class _Ranks:
+    def __init__(self, values: Floats) -> None:
+        # Equal sums that were added up in different orders must still tie.
+        values = standardised(values).round(11)
+        self._order = np.argsort(values)
+        _, self._levels, sizes = np.unique(values, return_inverse=True, return_counts=True)
+        self._starts = np.cumsum(sizes) - sizes
+
+    def centred(self, counts: Floats) -> Floats:
+        """Each form's mid-rank in each resample, less the mean rank."""
+        tied = np.add.reduceat(counts[:, self._order], self._starts, axis=1)
+        return np.asarray((np.cumsum(tied, axis=1) - (tied + counts.shape[1]) / 2)[:, self._levels])
+
+
+def _ratio(covariance: Floats, first: Floats, second: Floats, *, least: float) -> Floats:
+    product = np.where((first > least) & (second > least), first * second, np.nan)
+    return np.asarray(np.clip(covariance / np.sqrt(product), -1, 1))
+
+
+def _tempered(scores: Floats, temperatures: Floats) -> Floats:
+    return np.asarray(np.exp((scores - scores.max())[:, None] / temperatures))

@@ -1,0 +1,1 @@
+"""The claims of Alderete, Tupper & Frisch beside our results: `python -m analysis.replication ROOTS`."""

@@ -1,0 +1,98 @@
+"""The novel forms that may serve as stimuli, and what the lexicon says about each."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.lexicons.language import Language, row_keys
+from analysis.lexicons.pairs import pair_table
+from analysis.lexicons.possible import MOST_LISTED, all_strings
+from ocp_models.arrays import Bools, Floats, Ints
+from ocp_models.data.classes import Classes
+from ocp_models.data.forms import PAD, Forms
+from ocp_models.errors import InputError
+from ocp_models.phonotactics.chance import Chance
+from ocp_models.phonotactics.homorganic import homorganic_pairs
+
+_LEAST_SHARE = 0.01
+"""Of the lexicon, that must have the stimuli's shape. Below it they wouldn't resemble its words."""
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """Violators and controls of one length. A control's critical pair is its rarest adjacent one."""
+
+    forms: Forms
+    violates: Bools
+    position: Ints
+    """Where the critical pair starts."""
+    log_expected: Floats
+    density: Ints
+    """How many attested forms differ in just one segment."""
+    pair_count: Ints
+    """How many attested forms of this length have the critical pair in the same position."""
+    sampled: bool
+
+    @property
+    def critical_pairs(self) -> tuple[Ints, Ints]:
+        rows = np.arange(len(self.forms))
+        return self.forms.codes[rows, self.position], self.forms.codes[rows, self.position + 1]
+
+
+def find_candidates(language: Language, classes: Classes, rng: np.random.Generator) -> Candidates:
+    """A violator's only homorganic pair is adjacent and not identical. A control has none."""
+    inventory, attested = language.inventory, language.corpus.forms
+    classed = classes.membership(inventory).any(axis=0)
+    length = _stimulus_length(attested, classed)
+    words = attested.codes[attested.lengths == length, :length]
+    segments = np.intersect1d(np.flatnonzero(classed), attested.codes)
+    sampled = len(segments) ** length > MOST_LISTED
+    codes = (
+        np.unique(rng.choice(segments.astype(np.int16), (MOST_LISTED, length)), axis=0)
+        if sampled
+        else all_strings(segments, length)
+    )
+    forms = Forms(inventory, codes)
+    pairs = [homorganic_pairs(forms, classes, distance) for distance in range(1, length)]
+    total = np.hstack(pairs).sum(axis=1)
+    violates = (total == 1) & (pairs[0] & (codes[:, 1:] != codes[:, :-1])).any(axis=1)
+    kept = (violates | (total == 0)) & language.is_novel(forms)
+    forms, violates, adjacent = forms[kept], violates[kept], pairs[0][kept]
+
+    counts = np.column_stack(
+        [
+            pair_table(words, left, left + 1, len(inventory))[forms.codes[:, left], forms.codes[:, left + 1]]
+            for left in range(length - 1)
+        ]
+    )
+    rarest = (counts + rng.random(counts.shape)).argmin(axis=1)  # The fraction breaks ties.
+    position = np.where(violates, adjacent.argmax(axis=1), rarest)
+    return Candidates(
+        forms,
+        violates,
+        position,
+        Chance.fit(language.corpus).log_expected(forms),
+        _density(forms.codes, words),
+        counts[np.arange(len(forms)), position],
+        sampled,
+    )
+
+
+def _stimulus_length(attested: Forms, classed: Bools) -> int:
+    """The commonest length among the words that consist of classed segments alone."""
+    suitable = (classed[attested.codes] | (attested.codes == PAD)).all(axis=1) & (attested.lengths > 1)
+    if suitable.mean() < _LEAST_SHARE:
+        raise InputError(
+            "Stimuli consist of two or more segments that are each in a class, and under 1% of the lexicon's "
+            "forms do. Give a lexicon of consonantal roots or tiers, with classes that cover its consonants."
+        )
+    return int(np.bincount(attested.lengths[suitable]).argmax())
+
+
+def _density(novel: Ints, words: Ints) -> Ints:
+    density = np.zeros(len(novel), np.int64)
+    for slot in range(novel.shape[1]):
+        frames = Counter(row_keys(np.delete(words, slot, axis=1)))
+        density += np.array([frames.get(key, 0) for key in row_keys(np.delete(novel, slot, axis=1))], int)
+    return density
