@@ -1,0 +1,204 @@
+"""Given OCP-Place constraints, fitted to a lexicon under any theory of tableaux."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from ocp_models.arrays import Arrays, Floats, Ints
+from ocp_models.data.classes import Classes
+from ocp_models.data.forms import Forms
+from ocp_models.data.inventory import Inventory
+from ocp_models.data.lexicon import Corpus
+from ocp_models.data.tableaux import Tableaux
+from ocp_models.errors import InputError
+from ocp_models.grammars.interface import Grammar, restore, theory
+from ocp_models.phonotactics.chance import Chance
+from ocp_models.phonotactics.interface import PhonotacticModel, Terms
+from ocp_models.phonotactics.ocp_tableaux import STRUC, OcpConstraints, distinct, pool_lexicon
+from ocp_models.progress import Progress, silent, stage
+from ocp_models.report import Report, Table
+from ocp_models.settings.grammars import MaxEntSettings
+from ocp_models.settings.ocp_grammar import OcpGrammarSettings
+
+LISTED = 1000
+"""The most rows of the table `profiles`."""
+_RANKED = ("stochastic_ot", "partial_order")
+_GRAMMAR = "grammar_"
+
+
+@dataclass(frozen=True, eq=False)
+class OcpGrammar(PhonotacticModel[OcpGrammarSettings]):
+    """A grammar that accepts a form as often as it is observed, and rejects it as often as it is expected.
+
+    Its log-odds of acceptance therefore estimate ln O/E.
+    """
+
+    inventory: Inventory
+    constraints: OcpConstraints
+    grammar: Grammar[Any]
+    chance: Chance
+    profiles: Ints
+    """(tableaux, OCP constraints)"""
+    frequencies: Floats
+    """(tableaux, 2): O and E."""
+    sampled_lengths: tuple[int, ...]
+
+    @classmethod
+    def check(cls, settings: OcpGrammarSettings, corpus: Corpus, classes: Classes | None = None) -> None:
+        _constraints(settings, classes).classes.membership(corpus.inventory)
+
+    @classmethod
+    def fit(
+        cls,
+        settings: OcpGrammarSettings,
+        corpus: Corpus,
+        *,
+        classes: Classes | None = None,
+        seed: int = 0,
+        progress: Progress = silent,
+    ) -> Self:
+        constraints, chance = _constraints(settings, classes), Chance.fit(corpus)
+        profiles, frequencies, sampled = pool_lexicon(
+            corpus, chance, constraints, seed, stage(progress, 0, 0.2)
+        )
+        chosen = theory(settings.theory)
+        grammar = chosen.fit(
+            MaxEntSettings(sigma=settings.sigma) if settings.theory == "maxent" else chosen.settings(),
+            constraints.tableaux(profiles, frequencies),
+            seed=seed,
+            progress=stage(progress, 0.2, 1),
+        )
+        return cls(corpus.inventory, constraints, grammar, chance, profiles, frequencies, tuple(sampled))
+
+    @cached_property
+    def tableaux(self) -> Tableaux:
+        """The pooled tableaux that `grammar` was fitted to."""
+        return self.constraints.tableaux(self.profiles, self.frequencies)
+
+    def tableaux_of(self, forms: Forms) -> tuple[Tableaux, Ints]:
+        """Pooled tableaux for any forms, without frequencies, and each form's input in them."""
+        profiles, rows = distinct(self.constraints.profiles(forms))
+        return self.constraints.tableaux(profiles), rows
+
+    def _log_odds(self, profiles: Ints) -> Floats:
+        if not len(profiles):
+            return np.zeros(0)
+        kept, rows = distinct(profiles)
+        accept, reject = (
+            self.grammar.predict(self.constraints.tableaux(kept)).log_probabilities.reshape(-1, 2).T
+        )
+        # Half a form in the whole lexicon is as certain as these data can make a categorical grammar.
+        bound = np.inf if self.grammar.name == "maxent" else np.log(2 * self.frequencies[:, 0].sum())
+        return np.asarray(np.clip(accept - reject, -bound, bound)[rows])
+
+    def score(self, forms: Forms) -> Floats:
+        """ln P(accept) / P(reject)"""
+        return self._log_odds(self.constraints.profiles(forms))
+
+    def whole_form_score(self, forms: Forms) -> Floats:
+        return self.score(forms) + self.chance.log_expected(forms)
+
+    def terms(self, forms: Forms) -> Terms:
+        """What each constraint's violations do to the log-odds, given those of stronger constraints.
+
+        In MaxEnt that is −weight × violations. Under every theory the parts add up to the score.
+        """
+        profiles, rows = distinct(self.constraints.profiles(forms))
+        partial, sizes = np.zeros_like(profiles), np.zeros(profiles.shape)
+        (baseline,) = self._log_odds(np.zeros((1, profiles.shape[1]), np.int64))
+        so_far = np.full(len(profiles), baseline)
+        for k in np.argsort(-self.grammar.values[: profiles.shape[1]], kind="stable"):
+            partial[:, k], violators = profiles[:, k], profiles[:, k] > 0
+            sizes[violators, k] = self._log_odds(partial[violators]) - so_far[violators]
+            so_far += sizes[:, k]
+        return Terms(self.constraints.names, sizes[rows], float(baseline))
+
+    def report(self) -> Report:
+        names, fitting = self.constraints.names, self.grammar.fitting
+        observed, expected = self.frequencies.T @ self.profiles
+        general = [None] * (len(self.grammar.values) - len(names))
+        constraints = {
+            "constraint": self.grammar.constraints,
+            "value": self.grammar.values,
+            "observed": observed.tolist() + general,
+            "expected": expected.tolist() + general,
+            "oe": _ratio(observed, expected).tolist() + general,
+        }
+        listed = np.argsort(-self.frequencies.sum(axis=1), kind="stable")[:LISTED]
+        profiles = {
+            "profile": [self.tableaux.inputs[row] for row in listed],
+            "observed": self.frequencies[listed, 0],
+            "expected": self.frequencies[listed, 1],
+            "oe": _ratio(*self.frequencies[listed].T),
+            "predicted_oe": np.exp(self._log_odds(self.profiles[listed])),
+        }
+        top = self.grammar.values[: len(names)].argmax()
+        return Report(
+            headline=f"Under {self.grammar.title}, no OCP constraint is stronger than {names[top]}, which is "
+            f"violated {observed[top]:,.0f} times where chance predicts {expected[top]:,.0f}.",
+            metrics={
+                "constraints": len(self.grammar.values),
+                "tableaux": len(self.profiles),
+                "converged": int(fitting.converged) if fitting else None,
+            },
+            tables={"constraints": Table(constraints), "profiles": Table(profiles)},
+            notes=self._notes(),
+        )
+
+    def _notes(self) -> dict[str, str]:
+        notes = {"oe": "O/E is null for Faith and *Struc, and where no violation is expected."}
+        if self.grammar.fitting and self.grammar.fitting.problems:
+            notes["constraints"] = " ".join(problem.detail for problem in self.grammar.fitting.problems)
+        if self.sampled_lengths:
+            notes["expected"] = (
+                f"Forms of {self.sampled_lengths[0]} or more segments are too many to list, so their expected "
+                "counts come from a sample, which depends on the seed."
+            )
+        if len(self.profiles) > LISTED:
+            notes["profiles"] = f"The table lists the {LISTED:,} commonest. tableaux.txt has them all."
+        return notes
+
+    def to_arrays(self) -> Arrays:
+        return {
+            **self.inventory.to_arrays(),
+            **self.chance.to_arrays(),
+            **{_GRAMMAR + name: array for name, array in self.grammar.to_arrays().items()},
+            "classes": np.array(json.dumps(dict(self.constraints.classes.members))),
+            "profiles": self.profiles,
+            "frequencies": self.frequencies,
+            "sampled_lengths": np.array(self.sampled_lengths, np.int64),
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        grammar = restore(
+            {name.removeprefix(_GRAMMAR): arrays[name] for name in arrays if name.startswith(_GRAMMAR)}
+        )
+        classes = Classes(
+            {name: tuple(members) for name, members in json.loads(arrays["classes"].item()).items()}
+        )
+        nonadjacent = arrays["profiles"].shape[1] > len(classes.members)
+        return cls(
+            Inventory.from_arrays(arrays),
+            OcpConstraints(classes, nonadjacent, struc=STRUC in grammar.constraints),
+            grammar,
+            Chance.from_arrays(arrays),
+            arrays["profiles"],
+            arrays["frequencies"],
+            tuple(arrays["sampled_lengths"].tolist()),
+        )
+
+
+def _constraints(settings: OcpGrammarSettings, classes: Classes | None) -> OcpConstraints:
+    if classes is None or not classes.members:
+        raise InputError("classes: the OCP constraints are made from same-place classes. Give at least one.")
+    return OcpConstraints(classes, settings.nonadjacent, struc=settings.theory in _RANKED)
+
+
+def _ratio(observed: Floats, expected: Floats) -> Floats:
+    return observed / np.where(expected > 0, expected, np.nan)

@@ -1,0 +1,142 @@
+"""A lexicon as tableaux, in which each possible form is either accepted or rejected."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ocp_models.arrays import Floats, Ints
+from ocp_models.data.classes import Classes
+from ocp_models.data.forms import Forms
+from ocp_models.data.lexicon import Corpus
+from ocp_models.data.tableaux import Tableaux
+from ocp_models.phonotactics.chance import Chance
+from ocp_models.phonotactics.homorganic import violations
+from ocp_models.progress import Progress
+
+FAITH = "Faith"
+STRUC = "*Struc"
+MOST_SEQUENCES = 20_000
+"""The most sequences that are listed for one length. Other lengths share a sample ten times as large."""
+_CELLS_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class OcpConstraints:
+    """Each class's adjacent and non-adjacent pairs. A form's violations of these are its profile."""
+
+    classes: Classes
+    nonadjacent: bool
+    struc: bool
+    """Whether every accepted form also violates `STRUC`. Under strict domination, a form that violated
+    nothing could never be rejected."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        sorts = ("adjacent", "non-adjacent")[: 1 + self.nonadjacent]
+        return tuple(f"OCP-{name} ({sort})" for sort in sorts for name in self.classes.members)
+
+    def profiles(self, forms: Forms) -> Ints:
+        found = violations(forms, self.classes)
+        return np.hstack([found.adjacent, found.nonadjacent] if self.nonadjacent else [found.adjacent])
+
+    def tableaux(self, profiles: Ints, frequencies: Floats | None = None) -> Tableaux:
+        """One for each distinct profile, with `accept` and then `reject`. `frequencies` is (profiles, 2)."""
+        names = self.names
+        general = (STRUC, FAITH) if self.struc else (FAITH,)
+        accept = np.hstack([profiles, np.tile([name == STRUC for name in general], (len(profiles), 1))])
+        reject = [0] * (accept.shape[1] - 1) + [1]
+        counts = np.zeros((len(profiles), 2)) if frequencies is None else frequencies
+        inputs = {
+            _label(names, row): {"accept": (observed, row), "reject": (expected, reject)}
+            for row, (observed, expected) in zip(accept.tolist(), counts.tolist(), strict=True)
+        }
+        return Tableaux.of(names + general, inputs)
+
+
+def _label(names: tuple[str, ...], profile: list[int]) -> str:
+    parts = [f"{name} ×{n}" if n > 1 else name for name, n in zip(names, profile, strict=False) if n]
+    return " + ".join(parts) or "no OCP violation"
+
+
+def distinct(profiles: Ints) -> tuple[Ints, Ints]:
+    """The distinct profiles, with the one that violates nothing first, and the row of each among them."""
+    # Sorting rows as big-endian bytes is several times quicker than `np.unique(axis=0)`.
+    keys = np.ascontiguousarray(profiles, ">u4").view(f"V{4 * profiles.shape[1]}").ravel()
+    _, first, rows = np.unique(keys, return_index=True, return_inverse=True)
+    return profiles[first], rows
+
+
+def pool_lexicon(
+    corpus: Corpus, chance: Chance, constraints: OcpConstraints, seed: int, progress: Progress
+) -> tuple[Ints, Floats, list[int]]:
+    """The distinct profiles, their observed and expected counts by type, and the lengths that were sampled."""
+    space = _Sequences.of(corpus, chance, constraints.classes)
+    lengths = np.unique(corpus.forms.lengths).tolist()
+    parts, random = [], np.random.default_rng(seed)
+    for done, length in enumerate(lengths):
+        attested = corpus.forms[corpus.forms.lengths == length]
+        possible, shares = space.forms(length, len(attested) / len(corpus), random)
+        for column, forms, counts in (
+            (0, attested, np.ones(len(attested))),
+            (1, possible, len(attested) * shares),
+        ):
+            for rows in _chunks(len(forms), len(constraints.names) * length):
+                progress(done / len(lengths))
+                parts.append(
+                    _pool(constraints.profiles(forms[rows]), np.outer(counts[rows], np.eye(2)[column]))
+                )
+    profiles, frequencies = _pool(*map(np.concatenate, zip(*parts, strict=True)))
+    possible_profiles = frequencies.any(axis=1)
+    sampled = [length for length in lengths if not space.listable(length)]
+    return profiles[possible_profiles], frequencies[possible_profiles], sampled
+
+
+def _chunks(rows: int, width: int) -> Iterator[slice]:
+    step = 1 + _CELLS_AT_ONCE // width
+    return (slice(start, start + step) for start in range(0, rows, step))
+
+
+def _pool(profiles: Ints, frequencies: Floats) -> tuple[Ints, Floats]:
+    kept, rows = distinct(profiles)
+    return kept, np.column_stack([np.bincount(rows, column) for column in frequencies.T])
+
+
+@dataclass(frozen=True, eq=False)
+class _Sequences:
+    """The possible forms, as sequences of groups: segments that belong to the same classes act alike."""
+
+    corpus: Corpus
+    chance: Chance
+    examples: Ints
+    """One segment for each group."""
+    groups: Floats
+    """(segments, groups): 1 where a segment is in a group."""
+
+    @classmethod
+    def of(cls, corpus: Corpus, chance: Chance, classes: Classes) -> _Sequences:
+        membership = classes.membership(corpus.inventory)[:, :-1]
+        _, examples, group = np.unique(membership, axis=1, return_index=True, return_inverse=True)
+        return cls(corpus, chance, examples, np.eye(len(examples))[group.ravel()])
+
+    def listable(self, length: int) -> bool:
+        return bool(len(self.examples) ** length <= MOST_SEQUENCES)
+
+    def forms(self, length: int, importance: float, random: np.random.Generator) -> tuple[Forms, Floats]:
+        """Forms that stand for all of this length, and the share of chance's forms that each stands for."""
+        segments = self.chance.at(np.arange(length))
+        groups, choices = segments @ self.groups, len(self.examples)
+        if self.listable(length):
+            sequences = np.arange(choices**length)[:, None] // choices ** np.arange(length) % choices
+            shares = groups[np.arange(length), sequences].prod(axis=1)
+        else:
+            draws = 100 + int(10 * MOST_SEQUENCES * importance)
+            sequences = np.column_stack([random.choice(choices, draws, p=row) for row in groups])
+            shares = np.ones(draws)
+        if self.corpus.excludes_final_geminates and length > 1:
+            identical = (segments[-2] * segments[-1]) @ self.groups / (groups[-2] * groups[-1])
+            last = sequences[:, -1]
+            shares *= np.where(sequences[:, -2] == last, (1 - identical[last]).round(12), 1)
+        return Forms(self.corpus.inventory, self.examples[sequences]), shares / shares.sum()

@@ -1,0 +1,38 @@
+"""Settings of Hayes & Wilson's phonotactic learner."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from ocp_models.settings import Settings
+
+
+class InducedMaxentSettings(Settings):
+    selection: Literal["accuracy", "gain"] = Field(
+        "accuracy",
+        description="How the next constraint is chosen: the most general one with a low O/E, as published "
+        "(accuracy), or the one that raises the likelihood most (gain).",
+    )
+    max_constraints: int = Field(
+        100, ge=1, le=1000, description="Stop after selecting this many constraints."
+    )
+    max_length: int = Field(3, ge=1, le=3, description="The most natural classes in a constraint.")
+    complements: bool = Field(
+        True, description="Let one class of a constraint be complemented, as in [^+voice]."
+    )
+    max_oe: float = Field(
+        0.3,
+        ge=0.001,
+        le=0.9,
+        description="Selection by accuracy: the last threshold for the upper confidence limit of O/E.",
+    )
+    min_gain: float = Field(
+        8.0,
+        ge=0.1,
+        le=1e6,
+        description="Selection by gain: stop when no constraint promises this rise in log-likelihood.",
+    )
+    sigma: float = Field(1.0, ge=0.01, le=100, description="Standard deviation of the prior on each weight.")
+    frequency: Literal["token", "type"] = Field(
+        "token", description="Weigh each form by its count in the lexicon (token), or count it once (type)."
+    )

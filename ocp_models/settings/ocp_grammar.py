@@ -1,0 +1,24 @@
+"""Settings of a grammar of given OCP-Place constraints."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from ocp_models.settings import Settings
+
+
+class OcpGrammarSettings(Settings):
+    theory: Literal["maxent", "stochastic_ot", "noisy_hg", "partial_order"] = Field(
+        "maxent", description="How the constraints interact. Each theory is fitted as by its own kind."
+    )
+    nonadjacent: bool = Field(
+        True,
+        description="Give each class a second constraint, against pairs with other segments between them.",
+    )
+    sigma: float = Field(
+        10.0,
+        ge=0.01,
+        le=1e6,
+        description="MaxEnt only: standard deviation of the prior on each weight, which keeps the weight of "
+        "a constraint without exceptions finite.",
+    )

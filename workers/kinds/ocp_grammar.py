@@ -1,0 +1,28 @@
+"""A grammar of given OCP-Place constraints."""
+
+from ocp_models.settings.ocp_grammar import OcpGrammarSettings
+from workers.families.phonotactic import PhonotacticKind, SegmentalParams
+from workers.kind import Inputs, StoredTrial, dataset
+
+
+class Params(OcpGrammarSettings, SegmentalParams):
+    classes: str = dataset("classes", "The same-place classes: each gets its OCP constraints.", required=True)
+
+
+class OcpGrammarKind(PhonotacticKind[Params]):
+    """Fit given OCP-Place constraints to a lexicon, under MaxEnt, Stochastic OT, Noisy HG or a partial order."""
+
+    name = "ocp_grammar"
+    title = "OCP grammar"
+    params = Params
+    model = "ocp_models.phonotactics.ocp_grammar:OcpGrammar"
+    files = ("tableaux.txt",)
+
+    def export(self, trial: StoredTrial, name: str, inputs: Inputs) -> str:
+        from ocp_models.formats.otsoft import write_otsoft
+        from ocp_models.phonotactics.ocp_grammar import OcpGrammar
+
+        return write_otsoft(OcpGrammar.from_arrays(trial.arrays()).tableaux)
+
+
+KIND = OcpGrammarKind()
