@@ -82,12 +82,12 @@ def _exposure(f_is_onset: Callable[[str, str], bool], *, with_rates: bool = Fals
 def files(seed: int = 1) -> dict[str, str]:
     """The text of each bundled file, by its name."""
     chart = [["", *_FEATURES], *([segment, *values] for segment, values in _CHART.items())]
-    tables = {"cvc_features.tsv": chart}
+    tables = {"cvc-features.tsv": chart}
     for name, lexicon in vars(generate(seed)).items():
         columns = [["form", *lexicon.forms], ["count", *(f"{count:g}" for count in lexicon.counts)]]
         if lexicon.contexts:
             columns.append(["context", *lexicon.contexts])
-        tables[f"cvc_{name}.tsv"] = list(map(list, zip(*columns, strict=True)))
+        tables[f"cvc-{name.replace('_', '-')}.tsv"] = list(map(list, zip(*columns, strict=True)))
     return {name: "".join("\t".join(row) + "\n" for row in rows) for name, rows in tables.items()}
 
 
