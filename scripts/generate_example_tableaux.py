@@ -1,7 +1,7 @@
 """Write the bundled `example-tableaux`: uv run scripts/generate_example_tableaux.py
 
-In an invented language, a word's final cluster is kept, loses its last consonant, or gains a vowel. Each input
-is a word before a vowel, a consonant or a pause, and its outputs are sampled from a MaxEnt grammar.
+In an invented language, a word's final cluster is kept, loses its last consonant, or gains a vowel. Each
+input is a word before a vowel, a consonant or a pause, and its outputs are sampled from a MaxEnt grammar.
 """
 
 import numpy as np

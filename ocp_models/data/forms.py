@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from array import array
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, islice, repeat
 
 import numpy as np
 
@@ -20,6 +21,8 @@ MAX_FORM_SEGMENTS = 200
 MAX_PADDED_SEGMENTS = 100_000_000
 """The number of forms times the length of the longest."""
 
+_BOUNDARY, _UNKNOWN = "\0", -2
+
 
 @dataclass(frozen=True, eq=False)
 class Forms:
@@ -30,23 +33,21 @@ class Forms:
 
     @classmethod
     def parse(cls, inventory: Inventory, spellings: Iterable[str]) -> Forms:
-        flat, sizes = array("h"), []
-        for spelling in spellings:
-            encoded = inventory.encode(spelling)
-            if len(encoded) > MAX_FORM_SEGMENTS:
+        remaining = iter(spellings)
+        batches: list[Ints] = []
+        forms = width = 0
+        while batch := list(islice(remaining, 2_000)):
+            batches.append(_encode(inventory, batch))
+            forms, width = forms + len(batch), max(width, batches[-1].shape[1])
+            if forms * width > MAX_PADDED_SEGMENTS:
                 raise InputError(
-                    f"The form '{spelling[:40]}…' has over {MAX_FORM_SEGMENTS} segments. Put one form on a line."
+                    f"The number of forms times the longest form's {width} segments is past the limit of "
+                    f"{MAX_PADDED_SEGMENTS:,}. Remove the longest forms."
                 )
-            flat.fromlist(encoded)
-            sizes.append(len(encoded))
-        width = max(sizes, default=0)
-        if len(sizes) * width > MAX_PADDED_SEGMENTS:
-            raise InputError(
-                f"{len(sizes):,} forms of up to {width} segments are past the limit of {MAX_PADDED_SEGMENTS:,} "
-                "for the two multiplied. Remove the longest forms."
-            )
-        codes = np.full((len(sizes), width), PAD, np.int16)
-        codes[np.arange(width) < np.array(sizes, int)[:, None]] = flat
+        codes, row = np.full((forms, width), PAD, np.int16), 0
+        for encoded in batches:
+            codes[row : row + len(encoded), : encoded.shape[1]] = encoded
+            row += len(encoded)
         return cls(inventory, codes)
 
     def __len__(self) -> int:
@@ -70,3 +71,22 @@ class Forms:
         """Which forms end in two identical segments."""
         rows, last = np.arange(len(self)), self.lengths - 1
         return np.asarray((last > 0) & (self.codes[rows, last] == self.codes[rows, last - 1]))
+
+
+def _encode(inventory: Inventory, spellings: list[str]) -> Ints:
+    """Padded codes. Forms of spaced, known segments are looked up all at once, and any others one by one."""
+    segments = unicodedata.normalize("NFC", f" {_BOUNDARY} ".join([*spellings, ""])).split()
+    codes = inventory.codes | {_BOUNDARY: PAD}
+    flat = np.fromiter(map(codes.get, segments, repeat(_UNKNOWN)), np.int16, len(segments))
+    lengths = np.diff(np.flatnonzero(flat == PAD), prepend=-1) - 1
+    if len(lengths) == len(spellings) and lengths.all() and _UNKNOWN not in flat:
+        flat = flat[flat != PAD]
+    else:
+        encoded = list(map(inventory.encode, spellings))
+        flat, lengths = np.fromiter(chain(*encoded), np.int16), np.array(list(map(len, encoded)))
+    if lengths.max() > MAX_FORM_SEGMENTS:
+        start = spellings[lengths.argmax()][:40]
+        raise InputError(f"The form '{start}…' has over {MAX_FORM_SEGMENTS} segments. Put one on a line.")
+    padded = np.full((len(spellings), lengths.max()), PAD, np.int16)
+    padded[np.arange(padded.shape[1]) < lengths[:, None]] = flat
+    return padded

@@ -45,7 +45,7 @@ class Inventory:
         if len(segments) == 1:
             segments = self._longest_match.findall(segments[0])
         try:
-            return [self.codes[segment] for segment in segments]
+            return list(map(self.codes.__getitem__, segments))
         except KeyError as missing:
             raise self.unknown(missing.args[0], f"the form '{form}'") from None
 

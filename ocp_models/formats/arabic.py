@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from ocp_models.data.forms import MAX_FORM_SEGMENTS
 from ocp_models.errors import InputError
 from ocp_models.formats.sheet import quoted
 
@@ -41,6 +42,8 @@ def _root(word: str, script: str) -> str:
         raise InputError(
             f"the root {quoted(word)} is unclear. Write its consonants: a bare alif is ء, و or ي."
         )
+    if len(word) > MAX_FORM_SEGMENTS:
+        raise InputError(f"a root has over {MAX_FORM_SEGMENTS} letters. Put spaces between roots.")
     segments: list[str] = []
     for letter in word:
         if letter == _SHADDA[script] and segments:

@@ -18,6 +18,7 @@ _DASHES = str.maketrans("−–—‐‑", "-----")
 _FEATURE_NAME = re.compile(
     "syl|cons|son|cont|approx|nas|voi|lab|cor|ant|dor|lat|strid|distr|high|low|back|front|round|tense|atr|long"
 )
+_CLASS_LABEL = re.compile("(natural |place )?class( name)?|name")
 _SEGMENTS_LABEL = re.compile("seg(ment)?s?|phon(em)?es?|sounds?|symbols?|members?|consonants|ipa")
 
 
@@ -50,12 +51,14 @@ def parse_features(upload: Upload) -> Inventory:
         raise segment_cells.refusal(
             spaced, f"the segment {quoted(spaced)} holds a space, which in a form separates segments."
         )
+    if not (specified := rest[1:].filled.any(axis=int(layout == "rows"))).all():
+        upload.notes.append(f"The segment {quoted(segments[specified.argmin()])} has no feature values.")
     features = feature_cells.distinct_names("the feature")
     return Inventory(segments, features, np.ascontiguousarray(values if layout == "rows" else values.T))
 
 
 def _layout(down: list[str], across: list[str], corner: str) -> str:
-    """Whether the segments are the rows or the columns. Features have familiar names, or at least long ones."""
+    """Whether the segments are the rows or the columns. Features have familiar names, or long ones."""
     familiar = [fmean(bool(_FEATURE_NAME.match(label(name))) for name in names) for names in (down, across)]
     if familiar[0] != familiar[1]:
         return "columns" if familiar[0] > familiar[1] else "rows"
@@ -92,8 +95,7 @@ def parse_classes(upload: Upload) -> Classes:
     table = upload.below_title(2)
     if table.width < 2:
         raise InputError("Each row needs a class's name, then a tab, comma or semicolon, then its segments.")
-    if _SEGMENTS_LABEL.fullmatch(label(table.text(0, 1))):
-        table = table[1:]
+    table = _without_header(upload, table)
     if not len(table):
         raise InputError("The file has a header and no classes.")
     check_size(len(table), 20 * MAX_CLASSES, "rows")
@@ -112,3 +114,16 @@ def parse_classes(upload: Upload) -> Classes:
         check_size(len(members[name]), MAX_SEGMENTS, "segments in one class")
     upload.understood["format"] = "plain"
     return Classes({name: tuple(segments) for name, segments in members.items()})
+
+
+def _without_header(upload: Upload, table: Sheet) -> Sheet:
+    """The column of names, then those of segments. Under a header, other named columns are comments."""
+    words = [label(cell) for cell in table.row(0)]
+    first = next((at for at, word in enumerate(words) if _SEGMENTS_LABEL.fullmatch(word)), None)
+    name = next((at for at, word in enumerate(words) if _CLASS_LABEL.fullmatch(word)), None)
+    if name is None and not first:
+        return table
+    name = name or 0
+    segments = [at for at, word in enumerate(words) if at != name and (first in (None, at) or not word)]
+    upload.skip_columns(table.row(0), [name, *segments])
+    return table[1:].columns([name, *segments])

@@ -6,7 +6,7 @@ import numpy as np
 
 from ocp_models.arrays import Floats
 from ocp_models.formats.limits import MAX_MAGNITUDE
-from ocp_models.formats.sheet import CONVERTED, Sheet, quoted
+from ocp_models.formats.sheet import CONVERTED, Sheet, label, quoted
 from ocp_models.formats.upload import Upload
 
 
@@ -21,6 +21,8 @@ _TO_PYTHON = {
     "point": str.maketrans("−–", "--", "," + _SPACES),
     "comma": str.maketrans("−–,", "--.", "." + _SPACES),
 }
+_PLAIN = re.compile(r"-?\d++(?:\.\d++)?", re.ASCII)
+_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _STARS = re.compile(r"\*[* ]*+!?[* ]*+")
 
 
@@ -28,8 +30,13 @@ def is_number(text: str) -> bool:
     return any(numeral.fullmatch(text) for numeral in _NUMERALS.values())
 
 
-def read_numbers(upload: Upload, cells: Sheet, *, stars: bool = False, advice: str = "") -> Floats:
-    """The cells' values, with NaN for an empty cell. Pass all of a file's numbers: they share one mark."""
+def read_numbers(
+    upload: Upload, cells: Sheet, *, counts: int = 0, stars: bool = False, advice: str = "Correct it."
+) -> Floats:
+    """The cells' values, with NaN for an empty cell. Pass all of a file's numbers: they share one mark.
+
+    The first `counts` columns hold counts, where 2.764 is as likely to be thousands as a fraction.
+    """
     values = np.full(len(cells.texts), np.nan)
     readings: dict[str, dict[int, float]] = {"point": {}, "comma": {}}
     for code in filter(None, cells.used()):
@@ -37,14 +44,19 @@ def read_numbers(upload: Upload, cells: Sheet, *, stars: bool = False, advice: s
         if stars and _STARS.fullmatch(text):
             values[code] = text.count("*")
             continue
+        if _PLAIN.fullmatch(text) and not _LIKE_THOUSANDS.fullmatch(text):  # Nearly every cell, so be quick.
+            readings["point"][code] = float(text)
+            if "." not in text:
+                readings["comma"][code] = readings["point"][code]
+            continue
         marks = [mark for mark, numeral in _NUMERALS.items() if numeral.fullmatch(text)]
         if not marks:
             if text.startswith(CONVERTED):
                 raise cells.converted(text)
-            raise cells.refusal(text, f"{quoted(text)} is not a number. {advice or 'Correct it.'}")
+            raise cells.refusal(text, f"{quoted(text)} is not a number. {advice}")
         for mark in marks:
             readings[mark][code] = float(text.translate(_TO_PYTHON[mark]))
-    numbers = _settle(upload, cells, readings["point"], readings["comma"])
+    numbers = _settle(upload, cells, counts, readings["point"], readings["comma"])
     values[list(numbers)] = list(numbers.values())
     if (huge := np.abs(values) > MAX_MAGNITUDE).any():
         raise cells.refusal(huge[cells.codes], f"the number is beyond the limit of ±{MAX_MAGNITUDE:g}.")
@@ -53,7 +65,7 @@ def read_numbers(upload: Upload, cells: Sheet, *, stars: bool = False, advice: s
 
 
 def _settle(
-    upload: Upload, cells: Sheet, point: dict[int, float], comma: dict[int, float]
+    upload: Upload, cells: Sheet, counts: int, point: dict[int, float], comma: dict[int, float]
 ) -> dict[int, float]:
     """Choose between each cell's value under a decimal point and under a decimal comma."""
     texts, mark = cells.texts, upload.options.decimal
@@ -69,12 +81,14 @@ def _settle(
     if only_point and only_comma:
         raise cells.refusal(
             only_comma,
-            f"{quoted(only_comma)} has a decimal comma, but {quoted(only_point)} in {cells.place(only_point)} "
-            "has a decimal point. Use one of them throughout.",
+            f"{quoted(only_comma)} has a decimal comma, but {quoted(only_point)} in "
+            f"{cells.place(only_point)} has a decimal point. Use one of them throughout.",
         )
     if not (mark or only_point or only_comma):
-        semicolons = upload.understood.get("delimiter") == "semicolon"
-        if doubtful := next((text for text in either if semicolons or "," in text), ""):
+        delimiter = upload.understood.get("delimiter")
+        suspects = cells.columns(slice({"semicolon": None, "tab": counts}.get(str(delimiter), 0)))
+        open_to_points = {texts[code] for code in suspects.used()} if either else set()
+        if doubtful := next((text for text in either if "," in text or text in open_to_points), ""):
             raise cells.refusal(
                 doubtful,
                 f"{quoted(doubtful)} could be a fraction, or a whole number with its thousands marked. "
@@ -87,9 +101,19 @@ def _settle(
     return point if mark == "point" else comma
 
 
+def check_no_total(names: Sheet, values: Floats) -> None:
+    """Refuse a last row that adds up the others, since it would pass for one of them."""
+    last = names[-1:]
+    named = label(last.text(0, 0)) in ("total", "totals", "grand total", "sum")
+    if named and len(values) > 1 and np.isclose(values[:-1].sum(), values[-1], rtol=1e-3):
+        raise last.refusal(last.filled, "this row is the total of the others. Remove it.")
+
+
 def spell_numbers(values: Floats) -> list[list[str]]:
-    """Each row of a matrix as the shortest text that reads back exactly."""
+    """Each row of a matrix as text that reads back exactly."""
     distinct = np.unique(values)
-    texts = np.array([repr(value + 0.0).removesuffix(".0") for value in distinct.tolist()], object)
+    spelled = (repr(value + 0.0).removesuffix(".0") for value in distinct.tolist())
+    # 1.1250 can't be taken for 1125.
+    texts = np.array([text + "0" * bool(_LIKE_THOUSANDS.fullmatch(text)) for text in spelled], object)
     rows: list[list[str]] = texts[np.searchsorted(distinct, values)].tolist()
     return rows

@@ -172,8 +172,8 @@ def _scale(tableaux: Tableaux) -> int:
             scale = math.lcm(scale, fraction.denominator)
             if not math.isclose(fraction, mark, rel_tol=1e-11) or scale * largest > _MAX_MARKS:
                 raise InputError(
-                    f"Praat holds only whole violations up to {_MAX_MARKS:,}, and no common factor brings these "
-                    f"within that ({quoted(name)} has {mark:g}). Round them, or export OTSoft text."
+                    f"Praat holds only whole violations up to {_MAX_MARKS:,}, and no common factor brings "
+                    f"these within that ({quoted(name)} has {mark:g}). Round them, or export OTSoft text."
                 )
     return scale
 

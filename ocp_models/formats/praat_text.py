@@ -1,4 +1,4 @@
-"""Praat's text files: a stream of numbers, "strings" and <enums>, among labels and comments that don't count."""
+"""Praat's text files: a stream of numbers, "strings" and <enums>, among labels and comments."""
 
 import math
 import re
@@ -10,7 +10,8 @@ from ocp_models.formats.sheet import quoted, tidy
 _HEADER = re.compile(r'\s*+(File type\s*+=\s*+)?"ooTextFile')
 # Skip labels and comments, then take a string, an enum, a stray quote, or a line's run of numbers.
 _TOKEN = re.compile(
-    r'(?:\s++|![^\n]*+|[^-+\d\s"<!.]\S*+)*+("(?:[^"]++|"")*+"|[<"]\S*+|[-+\d.][-+\d.eE \t]*(?<![eE])(?![^\s!"])|\S++|$)'
+    r'(?:\s++|![^\n]*+|[^-+\d\s"<!.]\S*+)*+'
+    r'("(?:[^"]++|"")*+"|[<"]\S*+|[-+\d.][-+\d.eE \t]*(?<![eE])(?![^\s!"])|\S++|$)'
 )
 
 

@@ -44,7 +44,7 @@ def _from_lines(upload: Upload, lines: dict[int, str]) -> tuple[tuple[str, ...],
     dominates = np.zeros((MAX_RANKED, MAX_RANKED), bool)
     statements = 0
     for number, line in lines.items():
-        if not (line := line.strip(" \t,;\u00a0")):
+        if not (line := _QUOTED.sub(_cell, line).strip(" \t,;\u00a0")):
             continue
         if not _OUTRANKS.search(line):
             if line.startswith("#"):
@@ -53,7 +53,7 @@ def _from_lines(upload: Upload, lines: dict[int, str]) -> tuple[tuple[str, ...],
                 raise InputError(f"Row {number}: {quoted(line)} ranks nothing. Write it as A >> B, C.")
             upload.skip_title(number, line)
             continue
-        strata = [_names(stratum, number) for stratum in _OUTRANKS.split(_unquoted(line))]
+        strata = [_names(stratum, number) for stratum in _OUTRANKS.split(line)]
         members = [[indices.setdefault(name, len(indices)) for name in names] for names in strata]
         check_size(len(indices), MAX_RANKED, "constraints")
         statements += sum(map(len, members))
@@ -61,6 +61,11 @@ def _from_lines(upload: Upload, lines: dict[int, str]) -> tuple[tuple[str, ...],
         for higher, lower in pairwise(members):
             dominates[np.ix_(higher, lower)] = True
     return tuple(indices), dominates[: len(indices), : len(indices)].copy()
+
+
+def _cell(found: re.Match[str]) -> str:
+    """A spreadsheet quotes whole lines and empty cells. Other quotes hold a name."""
+    return _unquoted(found[0]) if not found[1] or _OUTRANKS.search(found[1]) else found[0]
 
 
 def _unquoted(text: str) -> str:

@@ -15,12 +15,12 @@ from ocp_models.data.ratings import Ratings
 from ocp_models.data.tableaux import Tableaux
 from ocp_models.errors import InputError
 from ocp_models.formats.charts import parse_classes, parse_features
-from ocp_models.formats.otsoft import parse_tableaux
 from ocp_models.formats.praat import parse_praat
 from ocp_models.formats.praat_text import is_praat
 from ocp_models.formats.previews import Dataset, describe, tabulate
 from ocp_models.formats.priors import parse_prior
 from ocp_models.formats.rankings import parse_ranking
+from ocp_models.formats.tableau_tables import parse_tableaux
 from ocp_models.formats.upload import Upload
 from ocp_models.formats.wordlists import parse_lexicon, parse_ratings
 from ocp_models.report import Table
@@ -44,7 +44,7 @@ _UNSTATED = ReadOptions()
 class Reading:
     value: Dataset
     summary: dict[str, Any]
-    """What was understood, as JSON: sizes, `format`, `encoding`, and `notes` on anything that was set aside."""
+    """What was understood, as JSON: sizes, `format`, `encoding`, and `notes` on what was set aside."""
 
     def table(self) -> Table:
         return tabulate(self.value)

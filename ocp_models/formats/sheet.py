@@ -13,6 +13,7 @@ import numpy as np
 
 from ocp_models.arrays import Bools, Ints
 from ocp_models.errors import InputError
+from ocp_models.formats.grouping import group
 from ocp_models.formats.limits import MAX_NAME_LETTERS, check_shape
 
 CONVERTED = "\0"
@@ -27,6 +28,12 @@ def tidy(text: str) -> str:
     if not text.isprintable():
         text = _LINE_BREAK.sub(" ", _UNSEEN.sub("", text))
     return unicodedata.normalize("NFC", text).strip()
+
+
+def _all_tidy(texts: list[str]) -> bool:
+    joined = "|".join(texts)
+    plain = joined.isprintable() and unicodedata.is_normalized("NFC", joined)
+    return plain and list(map(str.strip, texts)) == texts
 
 
 def quoted(text: str) -> str:
@@ -56,7 +63,7 @@ class Sheet:
     @classmethod
     def from_rows(cls, rows: Iterable[Sequence[str]]) -> Sheet:
         """The rows that aren't blank."""
-        raw: dict[str, int] = defaultdict(count().__next__)
+        raw: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
         lengths: list[int] = []
         cells = [np.zeros(0, np.int32)]
         remaining, width = iter(rows), 1
@@ -67,11 +74,13 @@ class Sheet:
             width = max(width, *sizes)
             check_shape(len(lengths), width)
             cells.append(np.fromiter(map(raw.__getitem__, chain(*batch)), np.int32, sum(sizes)))
-        distinct: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
-        tidied = np.fromiter(map(distinct.__getitem__, map(tidy, raw)), np.int32, len(raw))
+        texts, flat = list(raw), np.concatenate(cells)
+        if not _all_tidy(texts):
+            distinct, renumbered = group(list(map(tidy, texts)))
+            texts, flat = list(distinct), renumbered.astype(np.int32)[flat]
         codes = np.zeros((len(lengths), width), np.int32)
-        codes[np.arange(width) < np.array(lengths, int)[:, None]] = tidied[np.concatenate(cells)]
-        sheet = cls(list(distinct), codes, np.arange(len(codes)) + 1, np.arange(width) + 1)
+        codes[np.arange(width) < np.array(lengths, int)[:, None]] = flat
+        sheet = cls(texts, codes, np.arange(len(codes)) + 1, np.arange(width) + 1)
         return sheet[codes.any(axis=1)].trimmed()
 
     def __len__(self) -> int:

@@ -4,8 +4,9 @@ import codecs
 import csv
 import io
 import re
+from collections.abc import Iterable
 from functools import cached_property
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any
 
 import chardet
@@ -20,7 +21,9 @@ from ocp_models.settings.reading import ReadOptions
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1256")
 _ESCAPE_CODECS = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
 _DELIMITERS = {"tab": "\t", "comma": ",", "semicolon": ";", "none": "\0"}
+_DELIMITED_LINE = re.compile(r"^[^\t,;\n]*+[\t,;].*", re.MULTILINE)
 MAX_TITLE_ROWS = 20
+_NOT_TEXT = "The file is neither text nor a workbook. Save it as UTF-8 or .xlsx, or state its encoding."
 
 
 class Upload:
@@ -40,11 +43,8 @@ class Upload:
         found = self.options.encoding or chardet.detect(
             self.data, include_encodings=_ENCODINGS, max_bytes=MAX_BYTES, compat_names=False
         ).get("encoding")
-        not_text = InputError(
-            "The file is neither text nor a workbook. Save it as text (UTF-8) or .xlsx, or state its encoding."
-        )
         if found is None:
-            raise not_text
+            raise InputError(_NOT_TEXT)
         try:
             encoding = codecs.lookup(found).name
             if encoding in _ESCAPE_CODECS:
@@ -52,12 +52,12 @@ class Upload:
             text = self.data.decode(encoding)
         except UnicodeDecodeError as error:
             raise InputError(
-                f"The file isn't {found} text at byte {error.start + 1:,}. State its encoding, or save it as UTF-8."
+                f"The file isn't {found} text at byte {error.start + 1:,}. State its encoding."
             ) from None
         except (LookupError, ValueError):
             raise InputError(f"The encoding {found!r} is unknown. Try utf-8, utf-16 or cp1252.") from None
         if "\0" in text:
-            raise not_text
+            raise InputError(_NOT_TEXT)
         self.understood["encoding"] = "utf-8" if self.data.isascii() and encoding == "cp1252" else encoding
         text = text.removeprefix("\ufeff").removesuffix("\x1a")
         return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
@@ -74,8 +74,9 @@ class Upload:
             sheet = Sheet.from_rows(workbook.rows)
         else:
             check_size(self.text.count("\n"), MAX_ROWS, "rows")
-            delimiter = self.understood["delimiter"] = self.options.delimiter or _delimiter(self.text)
-            sheet = _split(self.text, _DELIMITERS[delimiter])
+            text = re.sub(r"\Asep=[\t,;]\n", "\n", self.text)  # A line that only Excel needs.
+            delimiter = self.understood["delimiter"] = self.options.delimiter or _delimiter(text)
+            sheet = _split(text, _DELIMITERS[delimiter])
         if not len(sheet):
             raise InputError("The file is empty.")
         return sheet
@@ -92,22 +93,27 @@ class Upload:
             int(self.sheet[: MAX_TITLE_ROWS + 1].filled[:, columns - 1 :].any(axis=1).argmax())
         )
 
+    def skip_columns(self, header: list[str], used: Iterable[int | None]) -> None:
+        kept = set(used)
+        if unused := [quoted(name) for column, name in enumerate(header) if column not in kept]:
+            self.notes.append(f"These columns weren't used: {', '.join(unused[:20])}.")
+
     def skip_title(self, row_number: int, title: str) -> None:
         self.notes.append(f"Row {row_number} ({quoted(title.strip())}) was taken as a title.")
 
 
 def _delimiter(text: str) -> str:
-    # Names and numbers hold commas, but never tabs.
-    if "\t" in text:
-        return "tab"
     if "," not in text and ";" not in text:
-        return "none"
-    lines = (line[:400].rstrip("\n") for line in io.StringIO(text) if "," in line or ";" in line)
-    sample = "\n".join(islice(lines, 30))
-    dialect = clevercsv.Detector().detect(sample, delimiters=[mark for mark in ";," if mark in sample])
+        return "tab" if "\t" in text else "none"
+    lines = [found[0][:400] for found in islice(_DELIMITED_LINE.finditer(text), 20)]
+    # Names and numbers hold commas, at times so evenly as to mislead the detector, but never tabs.
+    if 2 * sum("\t" in line for line in lines) >= len(lines):
+        return "tab"
+    sample = "\n".join(lines)
+    dialect = clevercsv.Detector().detect(sample, delimiters=[mark for mark in "\t;," if mark in sample])
     if dialect is None:
-        raise InputError("It isn't clear what separates the cells. State delimiter=comma, semicolon or none.")
-    return {",": "comma", ";": "semicolon"}.get(dialect.delimiter or "", "none")
+        raise InputError("It isn't clear what separates the cells. State the delimiter.")
+    return next((name for name, mark in _DELIMITERS.items() if mark == dialect.delimiter), "none")
 
 
 def _split(text: str, delimiter: str) -> Sheet:
@@ -119,7 +125,7 @@ def _split(text: str, delimiter: str) -> Sheet:
             return Sheet.from_rows(_unmerged(row, delimiter) for row in reader)
         except csv.Error:
             _check_no_quoted_delimiter(text, delimiter)
-    return Sheet.from_rows(line.split(delimiter) for line in text.split("\n"))
+    return Sheet.from_rows(map(str.split, text.split("\n"), repeat(delimiter)))
 
 
 def _unmerged(row: list[str], delimiter: str) -> list[str]:

@@ -13,7 +13,7 @@ from ocp_models.errors import InputError
 from ocp_models.formats.arabic import ARABIC_LETTER, transcribe
 from ocp_models.formats.grouping import group
 from ocp_models.formats.limits import MAX_ROWS, check_size
-from ocp_models.formats.numerals import is_number, read_numbers
+from ocp_models.formats.numerals import check_no_total, is_number, read_numbers
 from ocp_models.formats.sheet import Sheet, label, quoted
 from ocp_models.formats.upload import MAX_TITLE_ROWS, Upload
 
@@ -51,11 +51,11 @@ def parse_lexicon(upload: Upload) -> Lexicon:
         )
     else:
         form, count, context = 0, 1 if body.width == 2 else None, None
-    counts = None if count is None else _numbers(upload, body.columns([count]), "count")
+    counts = None if count is None else _numbers(upload, body.columns([form, count]), "count")
     if count is not None and counts is not None and (counts < 0).any():
         raise body.columns([count]).refusal(counts < 0, "a count can't be negative.")
     forms = _spell(upload, body.columns([form]), many=count is None and context is None)
-    if count is None and not upload.options.format and all(re.search(r" \d+$", form) for form in forms):
+    if count is None and not upload.options.format and all(is_number(form.split()[-1]) for form in forms):
         raise body.refusal(
             body.filled,
             "every form ends in a number. If these are counts, put a tab or a comma before each. "
@@ -74,7 +74,7 @@ def parse_ratings(upload: Upload) -> Ratings:
         raise InputError("The file has no ratings. Each row needs a form and, in the next column, a number.")
     if header:
         _report_columns(upload, header, form=form, rating=rating)
-    values = _numbers(upload, body.columns([rating]), "rating")
+    values = _numbers(upload, body.columns([form, rating]), "rating")
     forms, rows = group(_spell(upload, body.columns([form]), many=False))
     upload.understood["responses"] = len(rows)
     return Ratings(forms, np.bincount(rows, values) / np.bincount(rows))
@@ -83,25 +83,33 @@ def parse_ratings(upload: Upload) -> Ratings:
 def _split_header(upload: Upload, number: Sequence[str]) -> tuple[list[str], Sheet]:
     """The header, which is empty if there is none, and the rows below it."""
     sheet = upload.sheet
+    matches = []
     for row in range(min(len(sheet), MAX_TITLE_ROWS + 1)):
         cells = [cell for cell in sheet.row(row) if cell]
-        if len(cells) > 1:
-            if any(map(is_number, cells)):
-                break
-            words = (*_FORM, *number)
-        else:
-            # A lone 'word' or 'root' further down a list is one of its forms.
-            after_gap = row == 0 or sheet.row_numbers[row] > sheet.row_numbers[row - 1] + 1
-            words = _FORM if after_gap and sheet.width == 1 else ()
-        if any(re.fullmatch(word, label(cell)) for word in words for cell in cells if len(cell) > 1):
-            table = upload.from_row(row)
-            table = table.columns(table.codes.any(axis=0))
-            if len(table) == 1:
-                raise InputError("The file has a header and no forms.")
-            if table.codes[0, 0]:  # R and pandas leave their first column, of row numbers, unnamed.
-                table = table.named_columns()
-            return table.row(0), table[1:]
-    return [], sheet.columns(sheet.codes.any(axis=0))
+        if len(cells) > 1 and any(map(is_number, cells)):
+            break
+        # A lone 'word' or 'root' further down a list is one of its forms.
+        alone = sheet.width == 1 and (row == 0 or _follows_gap(sheet, row))
+        patterns = (*_FORM, *number) if len(cells) > 1 else _FORM if alone else ()
+        words = {label(cell) for cell in cells if len(cell) > 1}
+        matches.append(sum(any(re.fullmatch(pattern, word) for word in words) for pattern in patterns))
+    if any(matches):
+        top = matches.index(max(matches))
+    else:
+        # Without a header, only a blank row sets a title apart from a form that lacks its number.
+        top = int(sheet.filled[:, 1:].any(axis=1).argmax())
+        top *= 0 < top <= MAX_TITLE_ROWS and _follows_gap(sheet, top) and is_number(sheet.text(top, 1))
+    table = upload.from_row(top)
+    table = table.columns(table.codes.any(axis=0))
+    if not any(matches):
+        return [], table
+    if len(table) == 1:
+        raise InputError("The file has a header and no forms.")
+    return table.row(0), table[1:]
+
+
+def _follows_gap(sheet: Sheet, row: int) -> bool:
+    return bool(sheet.row_numbers[row] > sheet.row_numbers[row - 1] + 1)
 
 
 def _find(header: list[str], patterns: Sequence[str]) -> int | None:
@@ -128,18 +136,19 @@ def _form_column(header: list[str], *taken: int | None) -> int:
 
 def _report_columns(upload: Upload, header: list[str], **roles: int | None) -> None:
     upload.understood["columns"] = {role: header[at] for role, at in roles.items() if at is not None}
-    if unused := [quoted(name) for at, name in enumerate(header) if at not in roles.values()]:
-        upload.notes.append(f"These columns weren't used: {', '.join(unused[:20])}.")
+    upload.skip_columns(header, roles.values())
 
 
-def _numbers(upload: Upload, cells: Sheet, what: str) -> Floats:
+def _numbers(upload: Upload, pairs: Sheet, what: str) -> Floats:
+    """The number beside each form."""
+    cells = pairs.columns([1])
+    header = f"A header calls the columns 'form' and '{what}', and a title needs one below it."
+    advice = f"Correct it, or remove the row. {header}"
     if not cells.codes.all():
-        raise cells.refusal(
-            ~cells.filled,
-            f"the {what} is missing. Fill it in, or remove the row. A title needs a header below it: form, {what}.",
-        )
-    advice = f"Correct it, or remove the row. In a header, call the columns 'form' and '{what}'."
-    return read_numbers(upload, cells, advice=advice)[:, 0]
+        raise cells.refusal(~cells.filled, f"the {what} is missing. {advice}")
+    values = read_numbers(upload, cells, counts=what == "count", advice=advice)[:, 0]
+    check_no_total(pairs, values)
+    return values
 
 
 def _script(upload: Upload, cells: list[str]) -> str:
@@ -148,21 +157,18 @@ def _script(upload: Upload, cells: list[str]) -> str:
 
 def _spell(upload: Upload, cells: Sheet, *, many: bool) -> list[str]:
     """The forms in these cells, with single spaces. With `many`, a row may hold several Arabic roots."""
-    if cells.width > 1:
-        written = [cells.texts[code] for code in cells.codes[cells.filled].tolist()]
-    else:
-        written = cells.names("the form")
-    script = upload.understood["format"] = _script(upload, written)
+    distinct = [cells.texts[code] for code in cells.used() if code]
+    script = upload.understood["format"] = _script(upload, distinct)
     if script == "plain":
-        longest = max(written, key=lambda form: form.count(" "))
-        if len(longest.split()) > MAX_FORM_SEGMENTS:
-            raise cells.refusal(
-                longest, f"the form has over {MAX_FORM_SEGMENTS} segments. Put one form on a line."
-            )
-        joined = "|".join(written)
+        written = cells.names("the form")
+        long = (form for form in distinct if len(form) > 2 * MAX_FORM_SEGMENTS)
+        if endless := next((form for form in long if len(form.split()) > MAX_FORM_SEGMENTS), ""):
+            raise cells.refusal(endless, f"over {MAX_FORM_SEGMENTS} segments. Put one form on a line.")
+        joined = "|".join(distinct)
         regular = "  " not in joined and joined.isprintable()
         return written if regular else [" ".join(form.split()) for form in written]
-    check_size(sum(text.count(" ") + text.count("،") for text in written), 4 * MAX_ROWS, "words")
+    written = [cells.texts[code] for code in cells.codes[cells.filled]] if many else cells.names("the form")
+    check_size(sum(len(text.split()) + text.count("،") for text in written), MAX_ROWS, "words")
     roots = {}
     for text in dict.fromkeys(written):
         try:

@@ -7,6 +7,7 @@ aborts the process when it is denied them. So this module also runs as a script,
 import contextlib
 import io
 import json
+import os
 import re
 import resource
 import subprocess
@@ -38,10 +39,16 @@ def is_workbook(data: bytes) -> bool:
 
 
 def read_workbook(data: bytes, sheet: str | None) -> Worksheet:
+    command = [sys.executable, "-P", "-m", __name__, json.dumps(sheet)]
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
     try:
-        command = [sys.executable, "-P", "-m", __name__, json.dumps(sheet)]
         done = subprocess.run(
-            command, input=data, capture_output=True, check=True, timeout=limits.MAX_WORKBOOK_SECONDS
+            command,
+            input=data,
+            env=environment,
+            capture_output=True,
+            check=True,
+            timeout=limits.MAX_WORKBOOK_SECONDS,
         )
     except subprocess.SubprocessError as error:
         raise InputError(
@@ -73,8 +80,10 @@ def _open(data: bytes, wanted: str | None) -> Worksheet:
     sheet = book.get_sheet_by_name(name)
     last_row, last_column = sheet.end or (0, 0)
     limits.check_shape(last_row + 1, last_column + 1)
-    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    return Worksheet(name, others, [list(map(_text, row)) for row in rows])
+    cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    rows = [list(map(_text, row)) for row in cells]
+    limits.check_size(sum(sum(map(len, row)) for row in rows), limits.MAX_BYTES, "letters")
+    return Worksheet(name, others, rows)
 
 
 def _check_archive(archive: zipfile.ZipFile) -> None:
@@ -108,7 +117,7 @@ def _main() -> None:
     except InputError as error:
         answer = str(error)
     except (CalamineError, zipfile.BadZipFile) as error:
-        answer = f"The file can't be opened as a workbook ({error}). Save it as .xlsx with no password, or as text."
+        answer = f"The workbook can't be opened ({error}). Save it as .xlsx with no password, or as text."
     sys.stdout.write(json.dumps(answer))
 
 

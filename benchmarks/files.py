@@ -1,0 +1,97 @@
+"""Reading the largest reference files, and ten times their size, beside pandas and Praat."""
+
+import io
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+import parselmouth
+
+from benchmarks.timing import Figure, cpu_seconds, reference_data
+from ocp_models.data.inventory import Inventory
+from ocp_models.formats.praat import write_grammar
+from ocp_models.formats.reading import read, read_features, read_tableaux
+
+
+def pandas_tableaux(data: bytes, delimiter: str, headers: int) -> object:
+    """The least that gives the same tableaux, told the layout: continue the inputs, and pool repeats."""
+    frame = pd.read_csv(io.BytesIO(data), sep=delimiter, header=None, skiprows=headers)
+    frame[0] = frame[0].ffill()
+    groups = frame.fillna(0).groupby([0, 1], sort=False)
+    return groups[2].sum(), groups.first().iloc[:, 1:].to_numpy(float)
+
+
+def pandas_lexicon(data: bytes, inventory: Inventory) -> object:
+    counts = pd.read_csv(io.BytesIO(data), sep="\t", header=None, na_filter=False)[0].value_counts()
+    segments = counts.index.to_series().str.split(expand=True)
+    return counts, segments.apply(lambda column: column.map(inventory.codes)).fillna(-1).to_numpy("int16")
+
+
+def our_lexicon(data: bytes, inventory: Inventory) -> object:
+    return read("lexicon", data).value.encode(inventory)
+
+
+def enlarged(data: bytes, headers: int, marks: list[str]) -> bytes:
+    """A copy of the rows for each mark, whose inputs or forms it sets apart."""
+    lines = data.decode().splitlines()
+    copies = (
+        line if line[0] == "\t" else f'"{mark}{line[1:]}' if line[0] == '"' else mark + line
+        for mark in marks
+        for line in lines[headers:]
+    )
+    return "\n".join([*lines[:headers], *copies]).encode()
+
+
+def measure() -> Iterator[Figure]:
+    folder = reference_data()
+    inventory = read_features(folder / "english_words/features.csv")
+    marks = [f"{segment} " for segment in inventory.segments[:10]]
+    for name, headers, ours, theirs in [
+        (
+            "tableaux/shona.csv",
+            1,
+            partial(read, "tableaux"),
+            partial(pandas_tableaux, delimiter=",", headers=1),
+        ),
+        (
+            "tableaux/finnish_harmony_large.txt",
+            2,
+            partial(read, "tableaux"),
+            partial(pandas_tableaux, delimiter="\t", headers=2),
+        ),
+        (
+            "tableaux/uyghur_corpus_large.csv",
+            1,
+            partial(read, "tableaux"),
+            partial(pandas_tableaux, delimiter=",", headers=1),
+        ),
+        (
+            "english_words/cmu_ipa.txt",
+            0,
+            partial(our_lexicon, inventory=inventory),
+            partial(pandas_lexicon, inventory=inventory),
+        ),
+    ]:
+        original = (folder / name).read_bytes()
+        for data, size, repeats in [(original, "", 3), (enlarged(original, headers, marks), " × 10", 1)]:
+            yield Figure(
+                f"read {Path(name).name}{size} ({len(data) / 1e6:.2f} MB)",
+                cpu_seconds(partial(ours, data), repeats),
+                peer="pandas",
+                theirs=cpu_seconds(partial(theirs, data), repeats),
+                target=2,
+                remark="pandas is told the layout, and checks nothing",
+            )
+    tableaux = read_tableaux(folder / "tableaux/finnish_harmony_large.txt")
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "finnish.OTGrammar")
+        path.write_text(write_grammar(tableaux, tableaux.violations[0], "OptimalityTheory"), "utf-8")
+        yield Figure(
+            f"read the Finnish tableaux as an OTGrammar ({path.stat().st_size / 1e6:.2f} MB)",
+            cpu_seconds(lambda: read_tableaux(path)),
+            peer="Praat",
+            theirs=cpu_seconds(lambda: parselmouth.read(str(path))),
+            target=2,
+        )

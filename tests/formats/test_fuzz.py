@@ -1,0 +1,109 @@
+"""Any bytes give a sound dataset or a refusal. OCPLAB_FUZZ_ROUNDS asks for a longer run."""
+
+import json
+import os
+import random
+import re
+
+import numpy as np
+import pytest
+
+from ocp_models.data.tableaux import Tableaux
+from ocp_models.errors import InputError
+from tests.formats.saving import SAMPLES, text, understand, workbook
+from tests.formats.test_praat import GRAMMAR, PAIRS
+
+ROUNDS = int(os.environ.get("OCPLAB_FUZZ_ROUNDS", "200"))
+PIECES = [
+    *"\t\t\t\n\n,;\"'*!-+0 .<>[](){}~ـّ،\u200b\u00a0\u2028\x1c\0",
+    *[
+        "",
+        "",
+        "1e999",
+        "1e-320",
+        "-1",
+        "1,234",
+        "1.234",
+        "99999999999",
+        ">>",
+        "كتب",
+        "ا",
+        "form",
+        "count",
+        "mu",
+    ],
+    *[
+        "hidden",
+        "tab.prob",
+        "probability",
+        "[end of tableaux]",
+        "Total",
+        "class",
+        "segments",
+        "\n\n",
+        "\t\t\t",
+    ],
+]
+OPTIONS = [{}] * 8 + [
+    {"format": name} for name in ("buckwalter", "arabic", "mgt", "otsoft", "columns", "praat")
+]
+OPTIONS += [{"decimal": "comma"}, {"delimiter": "none"}, {"delimiter": "comma"}]
+
+
+def mutated(source, rng):
+    parts = re.split(r"([\t\n,; ])", source)
+    for _ in range(rng.choice([1, 1, 2, 3, 8])):
+        at = rng.randrange(len(parts) + 1)
+        parts[at : at + rng.choice([0, 1, 1, 2, 6, 99])] = [
+            rng.choice(PIECES if rng.random() < 0.7 else parts)
+        ]
+    return "".join(parts)
+
+
+def accepted(kind, data, frequencies=None, **options):
+    try:
+        reading = understand(kind, data, frequencies, **options)
+    except InputError:
+        return False
+    json.dumps([reading.summary, reading.table().lists()], allow_nan=False)
+    if isinstance(tableaux := reading.value, Tableaux):
+        assert tableaux.violations.shape == (len(tableaux.parses), len(tableaux.constraints))
+        assert (tableaux.frequencies >= 0).all()
+        for owners, names in [
+            (tableaux.input_of_candidate, tableaux.inputs),
+            (tableaux.candidate_of_parse, tableaux.candidates),
+        ]:
+            assert (np.diff(owners) >= 0).all()
+            assert set(owners.tolist()) == set(range(len(names)))
+    return True
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_tables(name):
+    rng, (kind, rows, _), kinds = (
+        random.Random(name),
+        SAMPLES[name],
+        [sample[0] for sample in SAMPLES.values()],
+    )
+    outcomes = set()
+    for _ in range(ROUNDS):
+        data = mutated(text(rows, rng.choice("\t\t,;")), rng)
+        outcomes.add(accepted(kind if rng.random() < 0.8 else rng.choice(kinds), data, **rng.choice(OPTIONS)))
+    assert outcomes == {True, False}
+
+
+def test_praat_files():
+    rng = random.Random(0)
+    assert {accepted("tableaux", mutated(GRAMMAR, rng), PAIRS) for _ in range(ROUNDS)} == {True, False}
+    assert {accepted("tableaux", GRAMMAR, mutated(PAIRS, rng)) for _ in range(ROUNDS)} == {True, False}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "xlsx"])
+def test_damaged_bytes(encoding):
+    rng, (kind, rows, _) = random.Random(0), SAMPLES["otsoft"]
+    clean = workbook(rows) if encoding == "xlsx" else text(rows).encode(encoding)
+    outcomes = set()
+    for _ in range(ROUNDS // 40 if encoding == "xlsx" else ROUNDS // 4):
+        at = rng.randrange(len(clean))
+        outcomes.add(accepted(kind, clean[:at] + rng.randbytes(rng.randrange(4)) + clean[at + 2 :]))
+    assert False in outcomes
