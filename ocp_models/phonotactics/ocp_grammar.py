@@ -129,6 +129,8 @@ class OcpGrammar(PhonotacticModel[OcpGrammarSettings]):
             "expected": expected.tolist() + general,
             "oe": _ratio(observed, expected).tolist() + general,
         }
+        if (noise := getattr(self.grammar, "noise", None)) is not None:
+            constraints["noise"] = [noise] * len(self.grammar.values)
         listed = np.argsort(-self.frequencies.sum(axis=1), kind="stable")[:LISTED]
         profiles = {
             "profile": [self.tableaux.inputs[row] for row in listed],
@@ -156,8 +158,8 @@ class OcpGrammar(PhonotacticModel[OcpGrammarSettings]):
             notes["constraints"] = " ".join(problem.detail for problem in self.grammar.fitting.problems)
         if self.sampled_lengths:
             notes["expected"] = (
-                f"Forms of {self.sampled_lengths[0]} or more segments are too many to list, so their expected "
-                "counts come from a sample, which depends on the seed."
+                f"Forms of {self.sampled_lengths[0]} or more segments are too many to list, so their "
+                "expected counts come from a sample, which depends on the seed."
             )
         if len(self.profiles) > LISTED:
             notes["profiles"] = f"The table lists the {LISTED:,} commonest. tableaux.txt has them all."

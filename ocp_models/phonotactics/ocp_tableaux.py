@@ -72,7 +72,7 @@ def distinct(profiles: Ints) -> tuple[Ints, Ints]:
 def pool_lexicon(
     corpus: Corpus, chance: Chance, constraints: OcpConstraints, seed: int, progress: Progress
 ) -> tuple[Ints, Floats, list[int]]:
-    """The distinct profiles, their observed and expected counts by type, and the lengths that were sampled."""
+    """The distinct profiles, their O and E by type, and the lengths whose E comes from a sample."""
     space = _Sequences.of(corpus, chance, constraints.classes)
     lengths = np.unique(corpus.forms.lengths).tolist()
     parts, random = [], np.random.default_rng(seed)

@@ -10,7 +10,7 @@ class Params(OcpGrammarSettings, SegmentalParams):
 
 
 class OcpGrammarKind(PhonotacticKind[Params]):
-    """Fit given OCP-Place constraints to a lexicon, under MaxEnt, Stochastic OT, Noisy HG or a partial order."""
+    """Fit given OCP-Place constraints to a lexicon: by MaxEnt, Stochastic OT, Noisy HG or partial order."""
 
     name = "ocp_grammar"
     title = "OCP grammar"

@@ -62,7 +62,7 @@ def trigram_counts(forms: Forms, weights: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """What a constraint's sides can be: classes and their complements, largest first, then `#` and anything."""
+    """A constraint's possible sides: classes and complements, largest first, then `#`, then anything."""
 
     names: tuple[str, ...]
     members: Bools

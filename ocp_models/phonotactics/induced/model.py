@@ -1,4 +1,4 @@
-"""The learner, and the grammar that it gives."""
+"""The learner, and the grammar that it gives. Kernels are imported late, so that `check` loads no numba."""
 
 from __future__ import annotations
 
@@ -15,16 +15,12 @@ from ocp_models.data.lexicon import Corpus
 from ocp_models.errors import InputError
 from ocp_models.phonotactics.chance import Lengths
 from ocp_models.phonotactics.induced.constraints import Constraints, Vocabulary
-from ocp_models.phonotactics.induced.expectations import log_normalisers, potentials
-from ocp_models.phonotactics.induced.search import Search
-from ocp_models.phonotactics.induced.weights import Weighting
 from ocp_models.phonotactics.interface import PhonotacticModel, Terms
 from ocp_models.progress import Progress, silent
 from ocp_models.report import Report, Table
 from ocp_models.settings.induced_maxent import InducedMaxentSettings
 
 MOST_SEGMENTS = 150
-LONGEST_TRAINING_FORM = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +54,8 @@ class InducedMaxent(PhonotacticModel[InducedMaxentSettings]):
                 f"The feature chart has {len(corpus.inventory)} segments, and the limit for inducing "
                 f"constraints is {MOST_SEGMENTS}. Remove the segments that the language lacks."
             )
-        if (longest := corpus.forms.lengths.max()) > LONGEST_TRAINING_FORM:
-            raise InputError(
-                f"The lexicon has a form of {longest} segments, and the limit for inducing constraints is "
-                f"{LONGEST_TRAINING_FORM}. Put one word on each line."
-            )
+        if settings.frequency == "token" and not corpus.counts.any():
+            raise InputError("Every form to learn from has the count 0. Set frequency to type.")
         Vocabulary.of(corpus.inventory)
 
     @classmethod
@@ -75,6 +68,9 @@ class InducedMaxent(PhonotacticModel[InducedMaxentSettings]):
         seed: int = 0,
         progress: Progress = silent,
     ) -> Self:
+        from ocp_models.phonotactics.induced.search import Search
+        from ocp_models.phonotactics.induced.weights import Weighting
+
         cls.check(settings, corpus)
         if settings.frequency == "type":
             corpus = replace(corpus, counts=np.ones(len(corpus)))
@@ -111,6 +107,8 @@ class InducedMaxent(PhonotacticModel[InducedMaxentSettings]):
         return 0.0 - self.constraints.violations(forms) @ self.weights
 
     def whole_form_score(self, forms: Forms) -> Floats:
+        from ocp_models.phonotactics.induced.expectations import log_normalisers, potentials
+
         table = potentials(
             self.constraints.sets, self.weights, excludes_final_geminates=self.excludes_final_geminates
         )
@@ -152,19 +150,22 @@ class InducedMaxent(PhonotacticModel[InducedMaxentSettings]):
             return "The learner found no constraint."
         top = self.weights.argmax()
         return (
-            f"The learner induced {len(self.weights)} constraint{'s' * (len(self.weights) > 1)}; the heaviest "
-            f"is {self.constraints.names[top]} ({self.weights[top]:.2f})."
+            f"The learner induced {len(self.weights)} constraint{'s' * (len(self.weights) > 1)}; the "
+            f"heaviest is {self.constraints.names[top]} ({self.weights[top]:.2f})."
         )
 
     def _notes(self) -> dict[str, str]:
         notes = {}
         if not len(self.weights):
             notes["constraints"] = (
-                "No sequence is reliably rarer than expected. The lexicon may be too small, or its counts may "
-                "be proportions: try frequency=type, or selection=gain with a low min_gain."
+                "No sequence is reliably rarer than expected. The lexicon may be too small, or its counts "
+                "may be proportions: try frequency=type, or selection=gain with a low min_gain."
             )
         if not self.exhausted:
-            notes["exhausted"] = "The learner stopped at max_constraints. Raise that to let it go on."
+            notes["exhausted"] = (
+                "The learner stopped at max_constraints, before it ran out of good ones. Raise that, or "
+                "use selection=gain, which takes the constraints that matter most first."
+            )
         if not self.converged:
             notes["converged"] = "The last fit of the weights stopped short of the optimum. Lower sigma."
         return notes

@@ -6,10 +6,8 @@ end there. The bounds are exact, so a scan finds what trying every candidate wou
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ocp_models.arrays import Bools, Floats, Ints
 from ocp_models.compiled import kernel
@@ -20,7 +18,7 @@ TIE = 1e-4
 
 @kernel()
 def upper_limit(observed: float, expected: float, quantiles: Floats) -> float:
-    """The upper confidence limit of O/E. `quantiles` holds Student's t over an even grid of 1/df in [0, 1]."""
+    """The upper confidence limit of O/E. `quantiles` is Student's t on an even grid of 1/df in [0, 1]."""
     p = (observed + 0.5) / (expected + 1)
     if expected <= 2 or p >= 1:  # With t above 25, no limit is below 1.
         return 1.0
@@ -43,72 +41,71 @@ def _take(best: Ints, first: int, second: int, third: int, chosen: Ints) -> bool
 @kernel(fastmath={"reassoc", "contract", "nnan", "nsz"})
 def scan_accuracy(
     surplus: Floats,
-    counts: Floats,
+    observed: Floats,
     frame: tuple[Ints, Ints, Ints],
     members: Bools,
     sizes: Ints,
-    holders: NDArray[Any],
-    threshold: float,
-    quantiles: Floats,
+    holders: Ints,
+    criterion: tuple[float, float, Floats],
     chosen: Ints,
     best: Ints,
     merit: Floats,
 ) -> None:
     """Improve `best` and its `merit` (size, upper limit) with the frame's most general accurate constraint.
 
-    `surplus` is threshold · E − O by (first class, third symbol, second class), and `counts` is O and E by
-    (first class, 2, third symbol, second symbol). `holders[c]` has a bit for each third class that holds c,
+    `surplus` is threshold · E − O by (first class, third symbol, second class), and `observed` is O by
+    (first symbol, second and third symbol). `holders[c]` has a bit for each third class that holds c,
     and its last row sets the bits that stand for no class.
     """
-    firsts, seconds, thirds = frame
+    (firsts, seconds, thirds), (threshold, margin, quantiles) = frame, criterion
     symbols = members.shape[1]
-    # The limit is below the threshold only if the surplus exceeds this. 0.95 allows for float32.
-    margin = 0.95 * (0.5 - threshold + quantiles[0] * np.sqrt(0.5 * (1 - threshold)))
-    most = np.empty(len(seconds), np.float32)
-    blocked = np.empty(holders.shape[1], np.uint32)
-    pair, here = np.empty((2, symbols)), np.empty(symbols, np.float32)
+    least, usable = np.empty(len(seconds), np.float32), np.empty(len(seconds), np.int32)
+    here, by_pair = np.empty(symbols, np.float32), np.empty(symbols, np.float32)
+    by_first = np.empty(symbols * symbols, np.float32)
+    barred = np.empty(symbols + 1, np.int64)
     for i in range(len(firsts)):
+        has_first = False
         for j in range(len(seconds)):
-            most[j] = 0
+            least[j], usable[j] = margin, 0
+        # A third class can't hold a symbol whose deficit all the others' surpluses fail to make up for.
         for c in range(symbols):
             for j in range(len(seconds)):
-                most[j] += max(surplus[i, c, j], np.float32(0))
+                least[j] -= max(surplus[i, c, j], np.float32(0))
+        for c in range(symbols):
+            for j in range(len(seconds)):
+                usable[j] += np.int32(surplus[i, c, j] > least[j])
         for j in range(len(seconds)):
-            if most[j] <= margin:
+            size = sizes[firsts[i]] + sizes[seconds[j]]
+            if least[j] >= 0 or size + usable[j] < merit[0]:
                 continue
-            size, usable, least = sizes[firsts[i]] + sizes[seconds[j]], 0, margin - most[j]
+            count = 0
             for c in range(symbols):
-                here[c] = surplus[i, c, j]
-                usable += here[c] > least
-            if size + usable < merit[0]:
-                continue
-            for word in range(len(blocked)):
-                bits = holders[symbols, word]
-                for c in range(symbols):
-                    bits |= holders[c, word] * (here[c] <= least)
-                blocked[word] = bits
-            summed = False
-            for word in range(len(blocked)):
-                free, k = int(blocked[word]) ^ 0xFFFFFFFF, 32 * word - 1
-                while free and size + sizes[thirds[k + 1]] >= merit[0]:
-                    k, fits, free = k + 1, free & 1, free >> 1
-                    if not fits:
-                        continue
-                    third, total = thirds[k], np.float32(0)
-                    for c in range(symbols):
-                        total += here[c] * np.float32(members[third, c])
+                here[c], barred[count] = surplus[i, c, j], c
+                count += here[c] <= least[j]
+            has_pair = False
+            for word in range(holders.shape[1]):
+                if size + sizes[thirds[64 * word]] < merit[0]:
+                    break
+                blocked = holders[symbols, word]
+                for c in range(count):
+                    blocked |= holders[barred[c], word]
+                free = ~blocked
+                while free:
+                    k = 64 * word + trailing_zeros(free)
+                    free &= free - 1
+                    if size + sizes[thirds[k]] < merit[0]:
+                        break
+                    third, total = thirds[k], _sum_over(here, members[thirds[k]])
                     if total <= margin:
                         continue
-                    if not summed:
-                        summed = True
-                        for c in range(symbols):
-                            pair[0, c] = _sum_over(counts[i, 0, c], members[seconds[j]])
-                            pair[1, c] = _sum_over(counts[i, 1, c], members[seconds[j]])
-                    observed, expected = (
-                        _sum_over(pair[0], members[third]),
-                        _sum_over(pair[1], members[third]),
-                    )
-                    limit = upper_limit(observed, expected, quantiles)
+                    if not has_first:
+                        has_first = True
+                        _sum_rows(observed, members[firsts[i]], by_first)
+                    if not has_pair:
+                        has_pair = True
+                        _sum_rows(by_first.reshape(symbols, symbols), members[seconds[j]], by_pair)
+                    seen = _sum_over(by_pair, members[third])
+                    limit = upper_limit(seen, (total + seen) / threshold, quantiles)
                     bar = threshold if size + sizes[third] > merit[0] else merit[1] * (1 - TIE)
                     if limit < bar and _take(best, firsts[i], seconds[j], third, chosen):
                         merit[0], merit[1] = size + sizes[third], limit
@@ -116,10 +113,20 @@ def scan_accuracy(
 
 @kernel(fastmath={"reassoc", "contract"})
 def _sum_over(values: Floats, members: Bools) -> float:
-    total = 0.0
+    total = np.float32(0)
     for symbol in range(len(values)):
-        total += values[symbol] * members[symbol]
-    return total
+        total += values[symbol] * np.float32(members[symbol])
+    return float(total)
+
+
+@kernel()
+def _sum_rows(rows: Floats, members: Bools, total: Floats) -> None:
+    for column in range(len(total)):
+        total[column] = 0
+    for symbol in range(len(rows)):
+        if members[symbol]:
+            for column in range(len(total)):
+                total[column] += rows[symbol, column]
 
 
 @kernel(fastmath={"reassoc", "contract", "nnan", "nsz"})
@@ -133,8 +140,8 @@ def scan_gain(
 ) -> None:
     """Improve `best` and its `merit` (gain) with the frame's highest G = E − O + O ln(O/E), where O < E.
 
-    `counts` is O and E by (first class, 2, third symbol, second class), and `third_members` is (symbols, third
-    classes). G is subadditive, and at most (E − O)² / (E + O).
+    `counts` is O and E by (first class, 2, third symbol, second class), and `third_members` is
+    (symbols, third classes). G is subadditive, and at most (E − O)² / (E + O).
     """
     firsts, seconds, thirds = frame
     zero, tiny = np.float32(0), np.float32(1e-20)

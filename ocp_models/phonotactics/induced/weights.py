@@ -15,6 +15,7 @@ from ocp_models.phonotactics.induced.expectations import expected_trigrams, pote
 TOLERANCE = 1e-3
 """A fit has converged when no |E − O − w/σ²| exceeds this many standard errors, √(E + 1/σ²)."""
 _MOST_STEPS = 500
+_ROUNDING = 1e-13
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +94,7 @@ class Weighting:
             while True:
                 there = self._at(np.maximum(here.weights + length * direction, 0))
                 step = there.weights - here.weights
-                if there.cost <= here.cost + 1e-4 * min(0, here.gradient @ step):
+                if there.cost <= here.cost * (1 + _ROUNDING) + 1e-4 * min(0, here.gradient @ step):
                     break
                 length /= 3
                 if length < 1e-12:

@@ -1,0 +1,101 @@
+"""The induced MaxEnt learner against quoted times of Wilson's Java learner, and the other rivals' fits."""
+
+import resource
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.timing import Figure, cpu_seconds, reference_data
+from ocp_models.bundled import load
+from ocp_models.data.lexicon import Corpus, Lexicon
+from ocp_models.formats.reading import read_features, read_lexicon
+from ocp_models.phonotactics.induced.model import InducedMaxent
+from ocp_models.phonotactics.ngram import Ngram
+from ocp_models.phonotactics.ocp_grammar import OcpGrammar
+from ocp_models.settings.induced_maxent import InducedMaxentSettings
+from ocp_models.settings.ngram import NgramSettings
+from ocp_models.settings.ocp_grammar import OcpGrammarSettings
+
+JAVA = "Wilson's Java learner (quoted, not measured in this run)"
+JAVA_SECONDS = {"Arabic roots": 5.0, "Shona verbs": 4.0}
+"""For each constraint, from runs of 26 and 37 constraints on another machine."""
+JAVA_MEGABYTES = 1000
+FILES = {
+    "Arabic roots": ("arabic/tri_roots.txt", "arabic/features.tsv"),
+    "Shona verbs": ("shona/verbs.txt", "shona/features.txt"),
+    "English words": ("english_words/cmu_ipa.txt", "english_words/features.csv"),
+}
+
+
+def corpus_of(name: str) -> Corpus:
+    lexicon, chart = (reference_data() / file for file in FILES[name])
+    return read_lexicon(lexicon).encode(read_features(chart))
+
+
+def tenfold(corpus: Corpus) -> Corpus:
+    """Generated forms, ten for each real one: the start of one form and the end of another."""
+    forms = [spelling.split() for spelling in corpus.forms.spellings]
+    pairs = np.random.default_rng(0).integers(len(forms), size=(10 * len(forms), 2))
+    spliced = [" ".join(forms[a][: len(forms[a]) // 2] + forms[b][len(forms[b]) // 2 :]) for a, b in pairs]
+    return Lexicon(tuple(spliced), np.ones(len(spliced))).encode(corpus.inventory)
+
+
+def induce(corpus: Corpus, settings: InducedMaxentSettings) -> tuple[float, int]:
+    """CPU seconds, and constraints selected."""
+    models: list[InducedMaxent] = []
+    seconds = cpu_seconds(lambda: models.append(InducedMaxent.fit(settings, corpus)), repeats=1)
+    return seconds, len(models[0].logliks) - 1
+
+
+def peak_megabytes(name: str) -> float:
+    """Of a whole process that reads the files and fits. Further constraints add next to nothing."""
+    with threadpool_limits(1):
+        InducedMaxent.fit(InducedMaxentSettings(selection="gain", max_constraints=3), corpus_of(name))
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def measure() -> Iterator[Figure]:
+    reference_data()
+    # First, because a child's peak starts from its parent's.
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        for name in FILES:
+            peak, java = (
+                pool.submit(peak_megabytes, name).result(),
+                JAVA_MEGABYTES if name in JAVA_SECONDS else None,
+            )
+            yield Figure(f"induced_maxent, {name}: peak memory", peak, "MB", JAVA, java, 1)
+    corpora = {name: corpus_of(name) for name in FILES}
+    accuracy, gain = InducedMaxentSettings(), InducedMaxentSettings(selection="gain", max_constraints=40)
+    for settings in (accuracy, gain):  # Load the kernels.
+        induce(corpora["Arabic roots"], settings.model_copy(update={"max_constraints": 2}))
+    for name, java in JAVA_SECONDS.items():
+        for settings in (accuracy, gain):
+            seconds, selected = induce(corpora[name], settings)
+            task, remark = f"induced_maxent by {settings.selection}, {name}", f"{selected} in {seconds:.1f} s"
+            yield Figure(f"{task}: a constraint", seconds / selected, "s", JAVA, java, 30, remark)
+        small, large = (induce(corpus, gain)[0] for corpus in (corpora[name], tenfold(corpora[name])))
+        remark = f"40 constraints by gain, in {large / small:.1f} times as long; generated forms"
+        yield Figure(
+            f"induced_maxent, {name} × 10", large, "s", "ten times the original's time", 10 * small, 1, remark
+        )
+    seconds, selected = induce(corpora["English words"], InducedMaxentSettings(max_constraints=100))
+    yield Figure(
+        "induced_maxent, English words: a constraint",
+        seconds / selected,
+        remark=f"{selected} in {seconds:.0f} s",
+    )
+    for name, corpus in corpora.items():
+        yield Figure(f"ngram, {name}", cpu_seconds(partial(Ngram.fit, NgramSettings(), corpus)))
+    for theory in ("maxent", "stochastic_ot", "noisy_hg", "partial_order"):
+        fit = partial(
+            OcpGrammar.fit,
+            OcpGrammarSettings(theory=theory),
+            corpora["Arabic roots"],
+            classes=load("arabic-places"),
+        )
+        yield Figure(f"ocp_grammar under {theory}, Arabic roots", cpu_seconds(fit, repeats=2))
