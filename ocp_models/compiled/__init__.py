@@ -33,7 +33,7 @@ def kernel(**options: Any) -> Callable[[F], F]:
 
 
 def inlined(function: F) -> F:
-    """A piece of a kernel, which LLVM pastes into its callers. It can't allocate, or be called from Python."""
+    """A piece of a kernel, pasted into its callers. It can't allocate, and only kernels may call it."""
     options = {"forceinline": True, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(F, numba.njit(error_model="numpy", **options)(function))
 

@@ -1,4 +1,4 @@
-"""The networks' squashing function, on vectors."""
+"""The networks' activation functions, on vectors."""
 
 from ocp_models.compiled import inlined
 from ocp_models.compiled.vectors import Vector, fma, larger, smaller, splat
@@ -21,3 +21,18 @@ def sigmoid(net: Vector) -> Vector:
         fma(splat(1.15728594e-1), x2, splat(1.0)),
     )
     return x * above / below
+
+
+@inlined
+def exponential(power: Vector) -> Vector:
+    """eˣ for x ≤ 0, to within 2·10⁻⁶ of it or 10⁻⁹. It never falls below e⁻³², far from denormal."""
+    x = larger(power, splat(-32.0)) * splat(1 / 64)
+    series = fma(fma(fma(splat(1 / 720), x, splat(1 / 120)), x, splat(1 / 24)), x, splat(1 / 6))
+    # eˣ − 1 keeps its precision through three doublings of x, where eˣ itself would lose it.
+    less_one = fma(fma(series, x, splat(0.5)), x * x, x)
+    for _ in range(3):
+        less_one = fma(less_one, less_one, less_one + less_one)
+    value = less_one + splat(1.0)
+    for _ in range(3):
+        value = value * value
+    return value

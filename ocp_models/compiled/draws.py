@@ -24,23 +24,27 @@ def next_bits(place: Any) -> tuple[Any, Any]:
     return place, bits ^ (bits >> np.uint64(31))
 
 
+@inlined
 def alias_mask(outcomes: int) -> Any:
     """The low bits of an alias table's cell, which hold the alias. The others hold the threshold."""
-    return np.uint64((1 << (outcomes - 1).bit_length()) - 1)
+    mask = 0
+    while mask < outcomes - 1:
+        mask = 2 * mask + 1
+    return np.uint64(mask)
 
 
 def alias_tables(weights: Floats) -> Ints:
-    """Walker's alias table for each row of weights, with every probability right to about 10⁻⁹."""
+    """Walker's alias table for each row of weights, with every probability right to about 10⁻⁸."""
     tables = np.empty(weights.shape, np.uint32)
     outcomes = weights.shape[1]
     shares, queue = np.empty(outcomes), np.empty(outcomes, np.int64)
-    _fill_tables(tables, np.ascontiguousarray(weights, np.float32), int(alias_mask(outcomes)), shares, queue)
+    _fill_tables(tables, np.ascontiguousarray(weights, np.float32), shares, queue)
     return tables
 
 
 @kernel(_nrt=False)
-def _fill_tables(tables: Ints, weights: Floats, mask: int, shares: Floats, queue: Ints) -> None:
-    outcomes = len(shares)
+def _fill_tables(tables: Ints, weights: Floats, shares: Floats, queue: Ints) -> None:
+    outcomes, mask = len(shares), int(np.int64(alias_mask(len(shares))))
     for row in range(len(tables)):
         total = 0.0
         for i in range(outcomes):

@@ -1,4 +1,4 @@
-"""A product of small float32 matrices that, unlike a BLAS, adds in the same order on any number of threads."""
+"""A product of small float32 matrices that, unlike a BLAS, always adds in the same order."""
 
 from ocp_models.arrays import Floats
 from ocp_models.compiled import kernel

@@ -40,7 +40,7 @@ def aligned_zeros(*shape: int, dtype: Any = np.float32) -> NDArray[Any]:
     """Zeros that start on a cache line, so that no vector straddles two."""
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
     memory = np.zeros(size + 64, np.uint8)
-    return memory[-memory.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
+    return np.ndarray(shape, dtype, memory, offset=-memory.ctypes.data % 64)
 
 
 def _instruction(result: Any, *wanted: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -75,6 +75,19 @@ def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INT32, LANES), lanes))
 
 
+def _keep_rolled(builder: Any) -> None:
+    """Stop LLVM from unrolling this loop, which slows a short one. A store stops it too."""
+    builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+
+
+keep_rolled = _instruction(types.void)(_keep_rolled)
+
+
+def _write(builder: Any, vector: Any, array: Any, offset: Any) -> None:
+    builder.store(vector, _address(builder, array, offset, vector.type.count), align=1)
+    _keep_rolled(builder)
+
+
 @_instruction(_VECTOR, None, types.intp)
 def load(builder: Any, array: Any, offset: Any) -> Any:
     """Eight numbers from an array of float32 or int8."""
@@ -85,21 +98,31 @@ def load(builder: Any, array: Any, offset: Any) -> Any:
 @_instruction(types.void, None, types.intp, _VECTOR)
 def store(builder: Any, array: Any, offset: Any, vector: Any) -> None:
     """Write eight numbers to an array of float32."""
-    builder.store(vector, _address(builder, array, offset, LANES), align=1)
+    _write(builder, vector, array, offset)
 
 
 @_instruction(types.void, None, types.intp, None, types.intp)
 def copy_bytes(builder: Any, source: Any, start: Any, target: Any, offset: Any) -> None:
     """Copy `BYTES` elements between arrays of int8."""
     block = builder.load(_address(builder, source, start, BYTES), align=1)
-    builder.store(block, _address(builder, target, offset, BYTES), align=1)
+    _write(builder, block, target, offset)
+
+
+def _repeat(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(ir.Constant(_FLOATS, ir.Undefined), number, _INT32(0))
+    return _shuffle(builder, first, first, [0] * LANES)
 
 
 @_instruction(_VECTOR, types.float32)
 def splat(builder: Any, number: Any) -> Any:
     """A number in every lane."""
-    first = builder.insert_element(ir.Constant(_FLOATS, ir.Undefined), number, _INT32(0))
-    return _shuffle(builder, first, first, [0] * LANES)
+    return _repeat(builder, number)
+
+
+@_instruction(_VECTOR, None, types.intp)
+def spread(builder: Any, array: Any, offset: Any) -> Any:
+    """One number from an array of float32, in every lane."""
+    return _repeat(builder, builder.load(builder.gep(array, [offset])))
 
 
 @_instruction(_VECTOR, _VECTOR, _VECTOR, _VECTOR)
@@ -137,9 +160,10 @@ def totals(builder: Any, array: Any, offset: Any) -> Any:
         return [builder.fadd(_shuffle(builder, a, b, left), _shuffle(builder, a, b, right)) for a, b in pairs]
 
     first = _address(builder, array, offset, LANES)
-    vectors = [builder.load(builder.gep(first, [_INT32(lane)]), align=1) for lane in range(LANES)]
-    for _ in range(2):  # Shuffles within each half of a vector are the cheap ones.
-        vectors = fold(vectors, [0, 2, 8, 10, 4, 6, 12, 14], [1, 3, 9, 11, 5, 7, 13, 15])
+    vectors = [builder.load(builder.gep(first, [_INT32(lane)]), align=1) for lane in (0, 2, 1, 3, 4, 6, 5, 7)]
+    # In each round, the first of the two shuffles moves nothing across lanes, which makes it nearly free.
+    vectors = fold(vectors, [0, 1, 10, 11, 4, 5, 14, 15], [2, 3, 8, 9, 6, 7, 12, 13])
+    vectors = fold(vectors, [0, 9, 2, 11, 4, 13, 6, 15], [1, 8, 3, 10, 5, 12, 7, 14])
     return fold(vectors, [0, 1, 2, 3, 12, 13, 14, 15], [4, 5, 6, 7, 8, 9, 10, 11])[0]
 
 

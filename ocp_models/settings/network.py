@@ -22,7 +22,7 @@ class NetworkSettings(Settings):
         0.325,
         ge=0.01,
         le=10,
-        description="The standard deviation of the noise on the Autoassociator's outputs. More makes more errors.",
+        description="The standard deviation of the Autoassociator's noise. More noise makes more errors.",
     )
     associator_steps: int = Field(10**5, ge=1, le=10**8, description="The Autoassociator's training steps.")
     associator_rate_start: float = Field(

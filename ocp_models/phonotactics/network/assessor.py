@@ -38,7 +38,7 @@ class Assessor:
         return int(self.input_weights.shape[1])
 
     def widened(self, slots: int) -> Assessor:
-        """With further slots, whose weights are 0: where decay takes the weights of an input that is never on."""
+        """With further slots, whose weights are 0: where decay takes those of an unused input."""
         padding = (0, 0), (0, slots - self.slots), (0, 0)
         return replace(self, input_weights=np.pad(self.input_weights, padding))
 

@@ -17,7 +17,7 @@ from ocp_models.phonotactics.network.roots import Roots
 from ocp_models.progress import Progress, silent
 from ocp_models.settings.network import NetworkSettings
 
-_CHUNK = 2048
+_CHUNK = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +46,13 @@ class Autoassociator:
         for start in range(0, steps, _CHUNK):
             progress(start / steps)
             count = min(_CHUNK, steps - start)
-            _draw_inputs(chosen, deviates, roots.table, alias_mask(len(roots)), _normal_quantiles(), stream)
+            _draw_inputs(chosen, deviates, roots.table, _normal_quantiles(), stream)
             rates = first_rate + slope * np.arange(start, start + count)
             network.learn(roots, chosen[:count], deviates, rates, settings.associator_decay)
         return network
 
     def learn(self, roots: Roots, chosen: Ints, deviates: Floats, rates: Floats, decay: float) -> None:
-        """One step of the delta rule on each chosen root. `deviates` is (steps, slots, units), and is spent."""
+        """One step on each chosen root. `deviates` is (steps, slots, units), and is overwritten."""
         weights, biases = self.weights, self.biases
         scale = _delta_rule(
             weights, biases, roots.codes, roots.lengths, chosen, deviates, rates, self.noise, decay
@@ -68,10 +68,8 @@ def _normal_quantiles() -> Floats:
 
 
 @kernel(_nrt=False)
-def _draw_inputs(
-    chosen: Ints, deviates: Any, table: Ints, mask: Any, quantiles: Floats, stream: Ints
-) -> None:
-    place = stream[0]
+def _draw_inputs(chosen: Ints, deviates: Any, table: Ints, quantiles: Floats, stream: Ints) -> None:
+    place, mask = stream[0], alias_mask(table.shape[1])
     for step in range(len(chosen)):
         place, bits = next_bits(place)
         chosen[step] = draw(table, 0, mask, bits)

@@ -2,13 +2,16 @@
 
 One step is a chain of dependent operations, so a lone network leaves the processor waiting. Here independent
 networks take each step together. The input weights are handled network by network, in vectors along the
-inputs. All that follows the hidden units' net inputs is handled with one network in each lane. Neither mixes
-two networks or depends on their number, so a network's weights are the same, bit for bit, in any company.
+inputs. All that follows the hidden units' net inputs has one network in each lane. Neither mixes two networks
+or depends on their number, so a network's weights are the same, bit for bit, in any company.
+
+Writing the input weights costs as much as the arithmetic, so they are written once for two steps. The second
+step still sees the first one's changes, because (W + δ·x₁ᵀ)·x₂ = W·x₂ + δ·(x₁·x₂).
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,246 +22,221 @@ from ocp_models.compiled.vectors import (
     BYTES,
     LANES,
     Vector,
-    aligned_zeros,
     copy_bytes,
     fma,
+    keep_rolled,
     load,
     splat,
+    spread,
     store,
     totals,
-    whole_vectors,
     zero_below,
 )
-from ocp_models.phonotactics.network.assessor import MAX_SLOTS, Assessor
-from ocp_models.phonotactics.network.roots import EMPTY
 
+GROUP = 2 * LANES
+"""The most networks that learn together."""
 TILE = 5
 """Hidden units are handled five at a time. The spare ones have zero weights, which never change."""
-_RING = 4
-_BLOCK = 256
-"""Decay builds up in one float64 factor for this many steps: 1 − 10⁻⁶ is 3% out in its effect as a float32."""
+_UNIT = 2 * GROUP
+"""In an array of shape (units, 2 steps, GROUP), the distance from one unit to the next."""
+_BLOCK = 512
+"""Decay builds up in a float64 factor for this many steps. In float32, 1 − 10⁻⁶ decays 1% too fast."""
 _NEGLIGIBLE = 1e-15
 """Smaller weights become zero, before they decay into denormal numbers, which are very slow."""
 
 
-class Learners:
-    """Assessors of one shape, in training."""
+class Workspace(NamedTuple):
+    """A group's weights, and room for two steps' activations."""
 
-    def __init__(self, assessors: Sequence[Assessor], feature_values: Ints) -> None:
-        self._hidden, self._slots, self._features = assessors[0].input_weights.shape
-        self._inputs = 1 + self._slots * self._features  # The first is always 1, for the bias.
-        count, lanes = len(assessors), whole_vectors(len(assessors))
-        tiles, width = -(-self._hidden // TILE), whole_vectors(self._inputs)
-
-        self._weights = aligned_zeros(count, tiles, width // LANES, TILE, LANES)
-        self._output_weights = aligned_zeros(1 + tiles * TILE, lanes)
-        for lane, assessor in enumerate(assessors):
-            rows = np.zeros((tiles * TILE, width), np.float32)
-            rows[: self._hidden, 0] = assessor.hidden_biases
-            rows[: self._hidden, 1 : self._inputs] = assessor.input_weights.reshape(self._hidden, -1)
-            self._weights[lane] = rows.reshape(tiles, TILE, -1, LANES).swapaxes(1, 2)
-            self._output_weights[: 1 + self._hidden, lane] = [assessor.output_bias, *assessor.output_weights]
-
-        self._chart = aligned_zeros(EMPTY + 1, -(-self._features // BYTES) * BYTES, dtype=np.int8)
-        self._chart[: len(feature_values), : self._features] = feature_values
-        self._patterns = aligned_zeros(_RING, count, (width // BYTES + 2) * BYTES, dtype=np.int8)
-        self._patterns[..., 0] = 1
-        self._sums = aligned_zeros(tiles * TILE, lanes, LANES)
-        self._signals = aligned_zeros(2, tiles * TILE, lanes)
-        self._lane_values = aligned_zeros(_RING + 2, lanes)
-
-    def learn(self, forms: Ints, targets: Ints, rate: float, slope: float, decay: float) -> Floats:
-        """Take a step on each example, and return each network's sum of squared errors.
-
-        `forms` is (networks, steps, MAX_SLOTS) and `targets` (networks, steps). The rate starts at `rate`,
-        and changes by `slope` at each step.
-        """
-        count, steps = targets.shape
-        if forms.shape != (len(self._weights), steps, MAX_SLOTS) or count != len(forms):
-            raise ValueError(f"Forms of shape {forms.shape} don't go with targets of shape {targets.shape}.")
-        errors = np.zeros(count)
-        _learn(
-            self._weights,
-            self._output_weights,
-            self._chart,
-            self._patterns,
-            self._sums,
-            self._signals[0],
-            self._signals[1],
-            self._lane_values[:_RING],
-            self._lane_values[_RING],
-            self._lane_values[_RING + 1],
-            forms,
-            targets,
-            errors,
-            self._slots,
-            self._features,
-            rate,
-            slope,
-            decay,
-        )
-        return errors
-
-    def assessor(self, lane: int) -> Assessor:
-        weights = self._weights[lane].swapaxes(1, 2)
-        rows = weights.reshape(len(weights) * TILE, -1)[: self._hidden].astype(float)
-        inputs = rows[:, 1 : self._inputs].reshape(self._hidden, self._slots, self._features)
-        outputs = self._output_weights[: 1 + self._hidden, lane].astype(float)
-        return Assessor(inputs, rows[:, 0], outputs[1:], float(outputs[0]))
+    weights: Floats
+    """(tiles, networks, vectors, TILE, LANES). The first input is always 1, for the bias."""
+    output_weights: Floats
+    """(1 + units, GROUP), the bias first."""
+    chart: Ints
+    """(codes, whole multiples of BYTES): feature values, then zeros."""
+    patterns: Ints
+    """(2 pairs of steps, networks, 2 steps, room): the inputs in use, and the next ones."""
+    targets: Ints
+    """(2 pairs of steps, 2 steps, GROUP)"""
+    sums: Floats
+    """(1 + units, 2 steps, GROUP, LANES): parts that add up to x₁·x₂, and then to each unit's W·x."""
+    nets: Floats
+    """(1 + units, 2 steps, GROUP): their totals."""
+    hidden: Floats
+    """(units, GROUP)"""
+    deltas: Floats
+    """(units, 2 steps, GROUP)"""
+    outputs: Floats
+    """(GROUP)"""
+    squares: Floats
+    """(GROUP): the block's squared errors."""
+    slots: int
+    features: int
 
 
 @kernel(_nrt=False)
-def _learn(
-    weights: Floats,
-    output_weights: Floats,
-    chart: Ints,
-    patterns: Ints,
-    sums: Floats,
-    hidden: Floats,
-    deltas: Floats,
-    wanted: Floats,
-    nets: Floats,
-    squares: Floats,
-    forms: Ints,
-    targets: Ints,
-    errors: Floats,
-    slots: int,
-    features: int,
-    rate: float,
-    slope: float,
-    decay: float,
+def learn(
+    space: Workspace, forms: Ints, targets: Ints, errors: Floats, rate: float, slope: float, decay: float
 ) -> None:
-    count, steps = targets.shape
+    """Take a step on each example, and add each network's squared errors to `errors`."""
+    steps = targets.shape[1]
+    _present(space, forms, targets, 0)
     for first in range(0, steps, _BLOCK):
-        end, scale = min(first + _BLOCK, steps), 1.0
-        # A step's inputs are laid out two turns ahead, and its weight changes are made one turn later.
-        for step in range(first - 2, end + 1):
-            if step >= first:
-                _update_and_sum(weights, patterns, deltas, sums, step)
-            if first <= step < end:
-                now = rate + slope * step
-                _forward(sums, output_weights, hidden, nets, scale)
-                _backward(output_weights, hidden, deltas, nets, squares, wanted, step, now, scale)
+        scale = 1.0  # The true weights are this many times those stored.
+        for pair in range(first, min(first + _BLOCK, steps), 2):
+            _sum_inputs(space, pair)
+            _add_up(space)
+            _present(space, forms, targets, pair + 2)
+            for step in range(pair, pair + 2):
+                taken = step < steps
+                now = rate + slope * step if taken else 0.0
+                _forward(space, step, scale)
+                _backward(space, step, taken, now, scale)
                 scale *= 1 - decay * now
-            if step + 2 < end:
-                _present(patterns, wanted, forms, targets, chart, slots, features, step + 2)
-        _rescale(weights, scale)
-        _rescale(output_weights, scale)
-        for network in range(count):
-            errors[network] += squares[network]
-            squares[network] = 0
-        for at in range(0, deltas.size, LANES):
-            store(deltas, at, splat(0.0))
+            _change_input_weights(space, pair)
+        _rescale(space.weights, scale)
+        _rescale(space.output_weights, scale)
+        for network in range(len(errors)):
+            errors[network] += space.squares[network]
+            space.squares[network] = 0
 
 
 @inlined
-def _present(
-    patterns: Ints,
-    wanted: Floats,
-    forms: Ints,
-    targets: Ints,
-    chart: Ints,
-    slots: int,
-    features: int,
-    step: int,
-) -> None:
-    """Write each network's input pattern and target. A slot's copy runs over, and the next one covers that."""
-    _, count, room = patterns.shape
-    turn, row = step & (_RING - 1), chart.shape[1]
+def _patterns_at(space: Workspace, pair: int) -> int:
+    return int((pair >> 1 & 1) * (space.patterns.size >> 1))
+
+
+@inlined
+def _present(space: Workspace, forms: Ints, targets: Ints, pair: int) -> None:
+    """Write two steps' targets and patterns. A slot's copy runs over, and the next slot's covers that."""
+    count, steps, _ = forms.shape
+    room, row = space.patterns.shape[3], space.chart.shape[1]
+    one, two = np.uint64(min(pair, steps - 1)), np.uint64(min(pair + 1, steps - 1))
     for network in range(count):
-        wanted[turn, network] = targets[network, np.uint64(step)]
-    for slot in range(slots):
+        space.targets[pair >> 1 & 1, 0, network] = targets[network, one]
+        space.targets[pair >> 1 & 1, 1, network] = targets[network, two]
+        keep_rolled()
+    for slot in range(space.slots):
         for part in range(0, row, BYTES):
+            at = _patterns_at(space, pair) + 1 + slot * space.features + part
             for network in range(count):
-                source = forms[network, np.uint64(step), slot] * row + part
-                copy_bytes(
-                    chart, source, patterns, (turn * count + network) * room + 1 + slot * features + part
-                )
+                copy_bytes(space.chart, forms[network, one, slot] * row + part, space.patterns, at)
+                copy_bytes(space.chart, forms[network, two, slot] * row + part, space.patterns, at + room)
+                at += 2 * room
 
 
 @inlined
-def _update_and_sum(weights: Floats, patterns: Ints, deltas: Floats, sums: Floats, step: int) -> None:
-    """In one pass over the input weights, make the last step's changes and start this step's net inputs."""
-    count, tiles, vectors = weights.shape[:3]
-    room, lanes = patterns.shape[2], deltas.shape[1]
-    last, this = ((step - 1) & (_RING - 1)) * count * room, (step & (_RING - 1)) * count * room
+def _sum_inputs(space: Workspace, pair: int) -> None:
+    weights, patterns, sums = space.weights, space.patterns, space.sums
+    tiles, count, vectors = weights.shape[:3]
+    room, at = patterns.shape[3], 0
     for tile in range(tiles):
-        unit = tile * TILE
         for network in range(count):
-            d0, d1 = splat(deltas[unit, network]), splat(deltas[unit + 1, network])
-            d2, d3 = splat(deltas[unit + 2, network]), splat(deltas[unit + 3, network])
-            d4 = splat(deltas[unit + 4, network])
-            s0 = s1 = s2 = s3 = s4 = splat(0.0)
+            pattern = _patterns_at(space, pair) + 2 * room * network
+            a0 = a1 = a2 = a3 = a4 = b0 = b1 = b2 = b3 = b4 = overlap = splat(0.0)
             for vector in range(vectors):
-                at = ((network * tiles + tile) * vectors + vector) * TILE * LANES
-                before = load(patterns, last + network * room + vector * LANES)
-                now = load(patterns, this + network * room + vector * LANES)
-                s0 = fma(_changed(weights, at, d0, before), now, s0)
-                s1 = fma(_changed(weights, at + LANES, d1, before), now, s1)
-                s2 = fma(_changed(weights, at + 2 * LANES, d2, before), now, s2)
-                s3 = fma(_changed(weights, at + 3 * LANES, d3, before), now, s3)
-                s4 = fma(_changed(weights, at + 4 * LANES, d4, before), now, s4)
-            store(sums, (unit * lanes + network) * LANES, s0)
-            store(sums, ((unit + 1) * lanes + network) * LANES, s1)
-            store(sums, ((unit + 2) * lanes + network) * LANES, s2)
-            store(sums, ((unit + 3) * lanes + network) * LANES, s3)
-            store(sums, ((unit + 4) * lanes + network) * LANES, s4)
+                a, b = (
+                    load(patterns, pattern + vector * LANES),
+                    load(patterns, pattern + room + vector * LANES),
+                )
+                w0, w1, w2 = load(weights, at), load(weights, at + LANES), load(weights, at + 2 * LANES)
+                a0, a1, a2 = fma(w0, a, a0), fma(w1, a, a1), fma(w2, a, a2)
+                b0, b1, b2 = fma(w0, b, b0), fma(w1, b, b1), fma(w2, b, b2)
+                w3, w4 = load(weights, at + 3 * LANES), load(weights, at + 4 * LANES)
+                a3, a4, b3, b4 = fma(w3, a, a3), fma(w4, a, a4), fma(w3, b, b3), fma(w4, b, b4)
+                overlap = fma(a, b, overlap)
+                at += TILE * LANES
+                keep_rolled()
+            store(sums, (GROUP + network) * LANES, overlap)
+            first = ((1 + tile * TILE) * _UNIT + network) * LANES
+            _store_steps(sums, first, a0, b0)
+            _store_steps(sums, first + _UNIT * LANES, a1, b1)
+            _store_steps(sums, first + 2 * _UNIT * LANES, a2, b2)
+            _store_steps(sums, first + 3 * _UNIT * LANES, a3, b3)
+            _store_steps(sums, first + 4 * _UNIT * LANES, a4, b4)
 
 
 @inlined
-def _changed(weights: Floats, at: int, delta: Vector, activation: Vector) -> Vector:
-    new = fma(delta, activation, load(weights, at))
-    store(weights, at, new)
-    return new
+def _store_steps(sums: Floats, at: int, first: Vector, second: Vector) -> None:
+    store(sums, at, first)
+    store(sums, at + GROUP * LANES, second)
 
 
 @inlined
-def _forward(sums: Floats, output_weights: Floats, hidden: Floats, nets: Floats, scale: float) -> None:
-    units, lanes = hidden.shape
-    for lane in range(0, lanes, LANES):
-        net = load(output_weights, lane)
-        for unit in range(units):
-            at = unit * lanes + lane
-            activation = sigmoid(splat(scale) * totals(sums, at * LANES))
-            store(hidden, at, activation)
-            net = fma(load(output_weights, lanes + at), activation, net)
-        store(nets, lane, net)
-    for lane in range(0, lanes, LANES):
-        store(nets, lane, sigmoid(splat(scale) * load(nets, lane)))
+def _add_up(space: Workspace) -> None:
+    for lane in range(0, space.weights.shape[1], LANES):
+        for at in range(GROUP + lane, space.nets.size, GROUP):
+            store(space.nets, at, totals(space.sums, at * LANES))
 
 
 @inlined
-def _backward(
-    output_weights: Floats,
-    hidden: Floats,
-    deltas: Floats,
-    outputs: Floats,
-    squares: Floats,
-    wanted: Floats,
-    step: int,
-    rate: float,
-    scale: float,
-) -> None:
-    """The true weights are `scale` times those stored, which cancels out of the hidden units' deltas."""
-    units, lanes = hidden.shape
-    half = splat(0.5)
-    for lane in range(0, lanes, LANES):
-        output = load(outputs, lane)
-        miss = load(wanted, (step & (_RING - 1)) * lanes + lane) - output
-        store(squares, lane, fma(miss, miss, load(squares, lane)))
+def _forward(space: Workspace, step: int, scale: float) -> None:
+    # Short loops with independent turns, so that the processor overlaps the sigmoids.
+    count, second = space.weights.shape[1], step & 1
+    for lane in range(0, count, LANES):
+        overlap = load(space.nets, GROUP + lane) if second else splat(0.0)
+        for unit in range(len(space.hidden)):
+            net = load(space.nets, (1 + unit) * _UNIT + second * GROUP + lane)
+            net = fma(load(space.deltas, unit * _UNIT + lane), overlap, net)
+            store(space.hidden, unit * GROUP + lane, sigmoid(splat(scale) * net))
+    for lane in range(0, count, LANES):
+        net = load(space.output_weights, lane)
+        for at in range(lane, space.hidden.size, GROUP):
+            net = fma(load(space.output_weights, GROUP + at), load(space.hidden, at), net)
+            keep_rolled()
+        store(space.outputs, lane, net)
+    for lane in range(0, count, LANES):
+        store(space.outputs, lane, sigmoid(splat(scale) * load(space.outputs, lane)))
+
+
+@inlined
+def _backward(space: Workspace, step: int, taken: bool, rate: float, scale: float) -> None:
+    """Change the output weights, and find the hidden units' deltas, from which `scale` cancels out."""
+    weights, half = space.output_weights, splat(0.5)
+    for lane in range(0, space.weights.shape[1], LANES):
+        output = load(space.outputs, lane)
+        miss = load(space.targets, (step & 3) * GROUP + lane) - output if taken else splat(0.0)
+        store(space.squares, lane, fma(miss, miss, load(space.squares, lane)))
         delta = splat(rate) * miss * fma(splat(-0.5) * output, output, half)
         change = delta * splat(1 / scale)
-        _changed(output_weights, lane, change, splat(1.0))
-        for unit in range(units):
-            at = unit * lanes + lane
-            activation = load(hidden, at)
+        store(weights, lane, load(weights, lane) + change)
+        for unit in range(len(space.hidden)):
+            activation, weight = (
+                load(space.hidden, unit * GROUP + lane),
+                load(weights, (1 + unit) * GROUP + lane),
+            )
             slope = fma(splat(-0.5) * activation, activation, half)
-            store(deltas, at, delta * (load(output_weights, lanes + at) * slope))
-            _changed(output_weights, lanes + at, change, activation)
+            store(space.deltas, unit * _UNIT + (step & 1) * GROUP + lane, delta * (weight * slope))
+            store(weights, (1 + unit) * GROUP + lane, fma(change, activation, weight))
+
+
+@inlined
+def _change_input_weights(space: Workspace, pair: int) -> None:
+    weights, patterns, deltas = space.weights, space.patterns, space.deltas
+    tiles, count, vectors = weights.shape[:3]
+    room, at = patterns.shape[3], 0
+    for tile in range(tiles):
+        for network in range(count):
+            pattern, first = _patterns_at(space, pair) + 2 * room * network, tile * TILE * _UNIT + network
+            a0, b0 = spread(deltas, first), spread(deltas, first + GROUP)
+            a1, b1 = spread(deltas, first + 2 * GROUP), spread(deltas, first + 3 * GROUP)
+            a2, b2 = spread(deltas, first + 4 * GROUP), spread(deltas, first + 5 * GROUP)
+            a3, b3 = spread(deltas, first + 6 * GROUP), spread(deltas, first + 7 * GROUP)
+            a4, b4 = spread(deltas, first + 8 * GROUP), spread(deltas, first + 9 * GROUP)
+            for vector in range(vectors):
+                a, b = (
+                    load(patterns, pattern + vector * LANES),
+                    load(patterns, pattern + room + vector * LANES),
+                )
+                store(weights, at, fma(b0, b, fma(a0, a, load(weights, at))))
+                store(weights, at + LANES, fma(b1, b, fma(a1, a, load(weights, at + LANES))))
+                store(weights, at + 2 * LANES, fma(b2, b, fma(a2, a, load(weights, at + 2 * LANES))))
+                store(weights, at + 3 * LANES, fma(b3, b, fma(a3, a, load(weights, at + 3 * LANES))))
+                store(weights, at + 4 * LANES, fma(b4, b, fma(a4, a, load(weights, at + 4 * LANES))))
+                at += TILE * LANES
 
 
 @inlined
 def _rescale(weights: Floats, scale: float) -> None:
-
     for at in range(0, weights.size, LANES):
         store(weights, at, zero_below(splat(scale) * load(weights, at), splat(_NEGLIGIBLE)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -11,9 +11,11 @@ from ocp_models.arrays import Floats, Ints
 from ocp_models.compiled import kernel
 from ocp_models.compiled.draws import alias_mask, alias_tables, draw, next_bits
 from ocp_models.compiled.matrices import add_product
+from ocp_models.compiled.vectors import keep_rolled
+from ocp_models.phonotactics.network.assessor import MAX_SLOTS
 from ocp_models.phonotactics.network.autoassociator import Autoassociator
 from ocp_models.phonotactics.network.production import slot_probabilities
-from ocp_models.phonotactics.network.roots import EMPTY, Roots, as_bytes
+from ocp_models.phonotactics.network.roots import EMPTY, Roots, as_words
 from ocp_models.progress import Progress, silent
 
 _MOST_FORMS = 2**17
@@ -30,7 +32,7 @@ class Sampler(Protocol):
 
 def tabulate(network: Autoassociator, roots: Roots, progress: Progress = silent) -> Sampler:
     """The faster sampler for these roots. Both give the same distribution."""
-    forms = sum(roots.segments**length for length in np.unique(roots.lengths).tolist())
+    forms = sum(roots.segments**length for length in roots.distinct_lengths)
     joint = forms <= _MOST_FORMS and forms * len(roots) <= _MOST_PAIRS
     return (JointSampler if joint else SlotSampler)(network, roots, progress)
 
@@ -38,7 +40,7 @@ def tabulate(network: Autoassociator, roots: Roots, progress: Progress = silent)
 def _blocks(
     network: Autoassociator, roots: Roots, progress: Progress
 ) -> Iterator[tuple[slice, Floats, Floats]]:
-    """Some roots at a time: their rows, P(segment | root, slot), and P(root is drawn and comes out intact)."""
+    """Some roots at a time: their rows, P(segment | root, slot), and P(root is drawn and said intact)."""
     for start in range(0, len(roots), 256):
         progress(start / len(roots))
         rows = slice(start, start + 256)
@@ -52,7 +54,7 @@ class SlotSampler:
 
     def __init__(self, network: Autoassociator, roots: Roots, progress: Progress = silent) -> None:
         self._roots, self.faithful_rate = roots, 0.0
-        self._starts = np.cumsum(roots.lengths) - roots.lengths
+        self._starts = np.append(0, np.cumsum(roots.lengths)).astype(np.int32)
         self._tables = np.empty((roots.lengths.sum(), roots.segments), np.uint32)
         for rows, probabilities, faithful in _blocks(network, roots, progress):
             filled = probabilities[roots.codes[rows, : roots.slots] != EMPTY, : roots.segments]
@@ -60,12 +62,13 @@ class SlotSampler:
             self.faithful_rate += float(faithful.sum())
 
     def fill(self, forms: Ints, targets: Ints, stream: Ints) -> None:
-        roots, chosen = self._roots, np.empty(len(forms), np.uint64)
-        _draw_outcomes(chosen, roots.table, alias_mask(len(roots)), stream)
-        forms[:] = intended = roots.codes.take(chosen.view(np.int64), axis=0)
-        starts = self._starts.take(chosen.view(np.int64))
-        _draw_slots(forms, starts, self._tables, alias_mask(roots.segments), stream)
-        targets[:] = np.where(forms.view(np.uint64) == intended.view(np.uint64), 1, -1)[:, 0]
+        said, (rows, places) = as_words(forms), np.empty((2, forms.size), np.uint32)
+        listed = _choose_roots(
+            said, self._roots.table, as_words(self._roots.codes), self._starts, rows, places, stream
+        )
+        intended = said.copy()
+        _draw_segments(forms.reshape(-1), self._tables, rows[:listed], places[:listed], stream)
+        targets[:] = 2 * (said == intended).view(np.int8) - 1
 
 
 class JointSampler:
@@ -73,7 +76,7 @@ class JointSampler:
 
     def __init__(self, network: Autoassociator, roots: Roots, progress: Progress = silent) -> None:
         segments, units = roots.segments, network.biases.shape[1]
-        lengths = np.unique(roots.lengths).tolist()
+        lengths = roots.distinct_lengths
         said = {length: np.zeros((segments ** (length - 1), units), np.float32) for length in lengths}
         faithful = np.empty(len(roots))
         for rows, probabilities, faithful[rows] in _blocks(network, roots, progress):
@@ -81,26 +84,23 @@ class JointSampler:
                 these = roots.lengths[rows] == length
                 _add_outputs(table, roots.shares[rows][these], probabilities[these, :length], segments)
 
-        weights, forms = [faithful], [roots.codes]
+        weights = [faithful]
         for length, table in said.items():
             shape, these = (segments,) * length, roots.lengths == length
             errors = table[:, :segments].astype(float).reshape(shape)
             errors[tuple(roots.codes[these, :length].T)] -= faithful[these]
             weights.append(errors.ravel().clip(min=0))
-            forms.append(as_bytes(np.indices(shape, np.uint8).reshape(length, -1).T))
         self.faithful_rate, self._roots = float(faithful.sum()), len(roots)
         self._table = alias_tables(np.concatenate(weights)[None])
-        self._words = np.concatenate(forms).view(np.uint64)[:, 0]
+        self._words = roots.outcomes
 
     def fill(self, forms: Ints, targets: Ints, stream: Ints) -> None:
-        words = forms.view(np.uint64)[:, 0]
-        _draw_outcomes(words, self._table, alias_mask(len(self._words)), stream)
-        _look_up(words, targets, self._words, self._roots)
+        _draw_joint(as_words(forms), targets, self._table, self._words, self._roots, stream)
 
 
 def _add_outputs(table: Floats, shares: Floats, probabilities: Floats, segments: int) -> None:
     """Add these roots' part to P(form), which `table` holds by the form's beginning and its last segment."""
-    beginnings = shares[None].astype(np.float32)
+    beginnings: Floats = shares[None].astype(np.float32)
     for slot in range(probabilities.shape[1] - 1):
         following = np.ascontiguousarray(probabilities[:, slot, :segments].T)
         beginnings = (beginnings[:, None] * following).reshape(len(beginnings) * segments, len(shares))
@@ -108,28 +108,42 @@ def _add_outputs(table: Floats, shares: Floats, probabilities: Floats, segments:
 
 
 @kernel(_nrt=False)
-def _draw_outcomes(outcomes: Ints, table: Ints, mask: Any, stream: Ints) -> None:
-    place = stream[0]
-    for example in range(len(outcomes)):
+def _draw_joint(said: Ints, targets: Ints, table: Ints, words: Ints, roots: int, stream: Ints) -> None:
+    place, mask = stream[0], alias_mask(table.shape[1])
+    for example in range(len(said)):
         place, bits = next_bits(place)
-        outcomes[example] = draw(table, 0, mask, bits)
+        said[example] = draw(table, 0, mask, bits)
+        keep_rolled()
+    for example in range(len(said)):
+        targets[example] = 2 * np.int64(said[example] < np.uint64(roots)) - 1
+        said[example] = words[said[example]]
+        keep_rolled()
     stream[0] = place
 
 
 @kernel(_nrt=False)
-def _look_up(outcomes: Ints, targets: Ints, words: Ints, roots: int) -> None:
-    for example in range(len(outcomes)):
-        targets[example] = 2 * (outcomes[example] < np.uint64(roots)) - 1
-        outcomes[example] = words[outcomes[example]]
+def _choose_roots(
+    chosen: Ints, table: Ints, roots: Ints, starts: Ints, rows: Ints, places: Ints, stream: Ints
+) -> int:
+    """Draw roots. For each of their segments, list its row in the tables and its place among the examples."""
+    place, mask, listed = stream[0], alias_mask(len(roots)), 0
+    for example in range(len(chosen)):
+        place, bits = next_bits(place)
+        root = draw(table, 0, mask, bits)
+        chosen[example] = roots[root]
+        for slot in range(MAX_SLOTS):  # Too many are cheaper than a loop whose length can't be predicted.
+            rows[np.uint64(listed + slot)] = starts[root] + slot
+            places[np.uint64(listed + slot)] = example * MAX_SLOTS + slot
+        listed += starts[root + np.uint64(1)] - starts[root]
+    stream[0] = place
+    return listed
 
 
 @kernel(_nrt=False)
-def _draw_slots(forms: Ints, starts: Ints, tables: Ints, mask: Any, stream: Ints) -> None:
-    place = stream[0]
-    for example in range(len(forms)):
-        for slot in range(forms.shape[1]):
-            if forms[example, slot] == EMPTY:
-                break
-            place, bits = next_bits(place)
-            forms[example, slot] = draw(tables, starts[example] + slot, mask, bits)
+def _draw_segments(said: Ints, tables: Ints, rows: Ints, places: Ints, stream: Ints) -> None:
+    place, mask = stream[0], alias_mask(tables.shape[1])
+    for segment in range(len(rows)):
+        place, bits = next_bits(place)
+        said[places[segment]] = draw(tables, rows[segment], mask, bits)
+        keep_rolled()
     stream[0] = place

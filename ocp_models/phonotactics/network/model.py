@@ -50,7 +50,7 @@ class Network(PhonotacticModel[NetworkSettings]):
         _refuse_longer(corpus.forms, MAX_SLOTS, "The network takes forms of")
         if not 1 <= features <= MAX_FEATURES:
             raise InputError(
-                f"The network needs a feature chart with 1 to {MAX_FEATURES} features, and this has {features}."
+                f"The network needs a chart with 1 to {MAX_FEATURES} features, and this has {features}."
             )
         if not 2 <= segments <= MAX_SEGMENTS:
             raise InputError(
@@ -59,8 +59,8 @@ class Network(PhonotacticModel[NetworkSettings]):
             )
         if (total := int(corpus.forms.lengths.sum())) * segments > MAX_CELLS:
             raise InputError(
-                f"The lexicon's forms have {total:,} segments in all. With a chart of {segments} segments, the "
-                f"network takes up to {MAX_CELLS // segments:,}. Use a sample of the lexicon, or a smaller chart."
+                f"The lexicon's forms have {total:,} segments in all. With a chart of {segments} segments, "
+                f"the network takes up to {MAX_CELLS // segments:,}. Use a sample, or a smaller chart."
             )
 
     @classmethod
@@ -89,7 +89,7 @@ class Network(PhonotacticModel[NetworkSettings]):
         from ocp_models.phonotactics.network.training import train
 
         cls.check(settings, corpus)
-        # A part of a corpus keeps the width of the whole, so a held-out form has slots even if it is the longest.
+        # Part of a corpus keeps the width of the whole, so even the longest held-out form has slots.
         chance, slots = Chance.fit(corpus), min(corpus.forms.codes.shape[1], MAX_SLOTS)
         return [
             cls(

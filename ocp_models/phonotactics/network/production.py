@@ -33,7 +33,7 @@ def slot_probabilities(network: Autoassociator, roots: Roots, rows: slice) -> Fl
 
 @cache
 def _integrands() -> Floats:
-    """(gaps, 2, nodes): Φ and φ / Φ at the trapezoid rule's nodes, for a unit that lags the leader by a gap."""
+    """(gaps, 2, nodes): Φ and φ / Φ at the trapezoid rule's nodes, by a unit's gap to the leader."""
     gaps = np.arange(_WIDEST_GAP * _ROWS_PER_UNIT + 2) / _ROWS_PER_UNIT
     x = gaps[:, None] + np.linspace(-4.8, 5.6, _NODES)
     table = aligned_zeros(len(gaps), 2, _NODES)

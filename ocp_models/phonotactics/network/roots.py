@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,10 +18,15 @@ EMPTY = 255
 
 
 def as_bytes(codes: Ints) -> Ints:
-    """(forms, MAX_SLOTS) bytes, so that a kernel can move a whole form as one 64-bit word."""
+    """(forms, MAX_SLOTS)"""
     padded = np.full((len(codes), MAX_SLOTS), PAD, np.int16)
     padded[:, : codes.shape[1]] = codes[:, :MAX_SLOTS]
     return padded.astype(np.uint8)
+
+
+def as_words(forms: Ints) -> Ints:
+    """The same memory as one 64-bit word a form, which is quicker to move and compare."""
+    return forms.view(np.uint64)[:, 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,3 +50,15 @@ class Roots:
 
     def __len__(self) -> int:
         return len(self.codes)
+
+    @cached_property
+    def distinct_lengths(self) -> list[int]:
+        return sorted(set(self.lengths.tolist()))
+
+    @cached_property
+    def outcomes(self) -> Ints:
+        """As words: the roots, then every possible form of each of their lengths, in order."""
+        grids = [
+            np.indices((self.segments,) * length).reshape(length, -1).T for length in self.distinct_lengths
+        ]
+        return as_words(np.concatenate([self.codes, *map(as_bytes, grids)]))

@@ -13,13 +13,13 @@ from ocp_models.compiled.draws import new_stream
 from ocp_models.data.lexicon import Corpus
 from ocp_models.phonotactics.network.assessor import MAX_SLOTS, Assessor, LearningCurve
 from ocp_models.phonotactics.network.autoassociator import Autoassociator
-from ocp_models.phonotactics.network.backpropagation import TILE, Learners
+from ocp_models.phonotactics.network.backpropagation import GROUP, TILE
 from ocp_models.phonotactics.network.examples import Sampler, tabulate
+from ocp_models.phonotactics.network.learners import Learners
 from ocp_models.phonotactics.network.roots import Roots
 from ocp_models.progress import Progress, stage
 from ocp_models.settings.network import NetworkSettings
 
-LARGEST_GROUP = 16
 _CURVE_POINTS = 100
 _CACHED_WEIGHTS = 2**16
 """A group's weights should stay in the processor's second-level cache."""
@@ -40,9 +40,10 @@ def train(
     roots, chart = Roots.of(corpus, by_token=settings.weighting == "token"), corpus.inventory.values
     weights = (settings.hidden + TILE) * (roots.slots * chart.shape[1] + 1)
     cells = int(roots.lengths.sum()) * roots.segments
-    size = max(1, min(LARGEST_GROUP, _CACHED_WEIGHTS // weights, _GROUP_CELLS // cells))
-    # Each call takes a fraction of a second. Its length affects rounding, so it mustn't depend on the seeds.
-    chunk = min(16_000, 2**27 // weights)
+    size = max(1, min(GROUP, _CACHED_WEIGHTS // weights, _GROUP_CELLS // cells))
+    # Long, since each sampler has to fetch its tables into the cache again, but well under half a second.
+    # A chunk's length affects rounding, so it mustn't depend on the seeds.
+    chunk = min(2**17, 2**30 // (size * weights))
     trained: list[Trained] = []
     for start in range(0, len(seeds), size):
         group = seeds[start : start + size]
