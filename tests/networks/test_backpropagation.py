@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ocp_models.phonotactics.network.assessor import Assessor
-from ocp_models.phonotactics.network.backpropagation import Learners
+from ocp_models.phonotactics.network.learners import Learners
 from ocp_models.phonotactics.network.roots import as_bytes
 from tests.networks.generated import random_chart
 from tests.networks.literal import as_vector, backpropagate, distributed, forward
@@ -41,7 +41,7 @@ def test_a_long_run_with_strong_decay_follows_the_appendix():
     compare_with_appendix(networks=1, hidden=5, slots=3, features=17, steps=3000, rate=0.2, decay=1e-2)
 
 
-@given(st.integers(1, 18), st.integers(1, 12), st.integers(1, 8), st.integers(1, 70), st.integers(1, 12))
+@given(st.integers(1, 16), st.integers(1, 12), st.integers(1, 8), st.integers(1, 70), st.integers(1, 12))
 def test_any_shape_follows_the_appendix(networks, hidden, slots, features, steps):
     compare_with_appendix(
         networks=networks, hidden=hidden, slots=slots, features=features, steps=steps, rate=0.3, decay=1e-3

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ocp_models.compiled import kernel
-from ocp_models.compiled.activation import sigmoid
-from ocp_models.compiled.draws import alias_mask, alias_tables
+from ocp_models.compiled.activation import exponential, sigmoid
+from ocp_models.compiled.draws import alias_tables
 from ocp_models.compiled.matrices import add_product
 from ocp_models.compiled.vectors import LANES, load, store
 
@@ -13,6 +13,19 @@ from ocp_models.compiled.vectors import LANES, load, store
 def squash(values):
     for at in range(0, len(values), LANES):
         store(values, at, sigmoid(load(values, at)))
+
+
+@kernel()
+def exponentiate(values):
+    for at in range(0, len(values), LANES):
+        store(values, at, exponential(load(values, at)))
+
+
+def test_the_exponential_is_within_its_stated_error():
+    powers = np.linspace(-50, 0, 80_000, dtype=np.float32)
+    values = powers.copy()
+    exponentiate(values)
+    np.testing.assert_allclose(values, np.exp(powers.astype(float)), rtol=2e-6, atol=1e-9)
 
 
 def test_the_sigmoid_is_within_a_millionth_and_stays_in_range():
@@ -38,7 +51,7 @@ def test_an_alias_table_implies_the_probabilities_it_was_made_from(outcomes, eve
     rng = np.random.default_rng(0)
     weights = (rng.gamma(evenness, size=outcomes) * rng.integers(2, size=outcomes)).astype(np.float32)
     weights[0] = 1
-    (table,), mask = alias_tables(weights[None]), np.uint32(alias_mask(outcomes))
+    (table,), mask = alias_tables(weights[None]), np.uint32(2 ** (outcomes - 1).bit_length() - 1)
     kept = (table & ~mask) / 2**32
     implied = (kept + np.bincount(table & mask, 1 - kept, outcomes)) / outcomes
     np.testing.assert_allclose(implied, weights / weights.sum(dtype=float), rtol=0, atol=5e-8)

@@ -1,0 +1,99 @@
+"""The trained recurrent network as a phonotactic model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ocp_models.arrays import Arrays, Floats
+from ocp_models.data.classes import Classes
+from ocp_models.data.forms import Forms
+from ocp_models.data.inventory import Inventory
+from ocp_models.data.lexicon import Corpus
+from ocp_models.errors import InputError
+from ocp_models.phonotactics.interface import PhonotacticModel
+from ocp_models.phonotactics.recurrent.elman import Elman, Sequences
+from ocp_models.phonotactics.recurrent.training import History, train
+from ocp_models.progress import Progress, silent
+from ocp_models.report import Report, Table
+from ocp_models.settings.recurrent import RecurrentSettings
+
+FEWEST_FORMS = 10
+_MATRICES = "input_weights", "recurrent_weights", "output_weights", "output_biases"
+
+
+@dataclass(frozen=True, eq=False)
+class Recurrent(PhonotacticModel[RecurrentSettings]):
+    """Predicts each segment of a form, and its end, from the features of the segments before."""
+
+    inventory: Inventory
+    matrices: list[Floats]
+    """W, U, V and c."""
+    history: History
+
+    gives_probabilities = True
+
+    @classmethod
+    def check(cls, settings: RecurrentSettings, corpus: Corpus, classes: Classes | None = None) -> None:
+        if not corpus.inventory.features:
+            raise InputError("The recurrent network reads features. Give a feature chart that has some.")
+        forms = len(corpus) if settings.weighting == "type" else np.count_nonzero(corpus.counts)
+        if forms < FEWEST_FORMS:
+            raise InputError(
+                f"The recurrent network needs at least {FEWEST_FORMS} distinct forms, to set some "
+                f"aside for validation, and has {forms}. Give a larger lexicon, or use the kind 'ngram'."
+            )
+
+    @classmethod
+    def fit(
+        cls,
+        settings: RecurrentSettings,
+        corpus: Corpus,
+        *,
+        classes: Classes | None = None,
+        seed: int = 0,
+        progress: Progress = silent,
+    ) -> Self:
+        cls.check(settings, corpus)
+        return cls(corpus.inventory, *train(settings, corpus, seed, progress))
+
+    def score(self, forms: Forms) -> Floats:
+        """ln P(form)."""
+        network = Elman(self.inventory, hidden=len(self.matrices[1]))
+        return network.log_probabilities(network.flatten(self.matrices), Sequences.of(forms))
+
+    def whole_form_score(self, forms: Forms) -> Floats:
+        return self.score(forms)
+
+    def report(self) -> Report:
+        history, best = self.history, self.history.validation_loss.argmin()
+        curve = {
+            "step": history.updates,
+            "error": history.training_loss,
+            "validation_error": history.validation_loss,
+        }
+        unfinished = "Training reached `max_updates` before the validation loss levelled off. Raise it."
+        return Report(
+            metrics={
+                "validation_error": float(history.validation_loss[best]),
+                "updates": int(history.updates[best]),
+                "converged": int(history.converged),
+            },
+            tables={"learning_curve": Table(curve)},
+            notes={} if history.converged else {"converged": unfinished},
+        )
+
+    def to_arrays(self) -> Arrays:
+        return {
+            **self.inventory.to_arrays(),
+            **dict(zip(_MATRICES, self.matrices, strict=True)),
+            **{name: np.asarray(value) for name, value in vars(self.history).items()},
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        curves = arrays["updates"], arrays["training_loss"], arrays["validation_loss"]
+        history = History(*curves, bool(arrays["converged"]))
+        return cls(Inventory.from_arrays(arrays), [arrays[name] for name in _MATRICES], history)

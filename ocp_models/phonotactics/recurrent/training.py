@@ -1,0 +1,141 @@
+"""Adam with weight averaging, stopped early by the likelihood of a validation split."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from ocp_models.arrays import Floats, Ints
+from ocp_models.compiled import inlined, kernel
+from ocp_models.data.lexicon import Corpus
+from ocp_models.phonotactics.recurrent.elman import Elman, Sequences
+from ocp_models.phonotactics.recurrent.propagation import backpropagate, propagate
+from ocp_models.progress import Progress
+from ocp_models.settings.recurrent import RecurrentSettings
+
+_MOST_VALIDATION = 5000
+_FEWEST_BETWEEN_CHECKS, _MOST_BETWEEN_CHECKS = 8, 512
+"""A check comes after each pass over the forms, within these numbers of updates."""
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """One entry for each check. Losses are −ln P for each predicted symbol."""
+
+    updates: Ints
+    training_loss: Floats
+    validation_loss: Floats
+    converged: bool
+
+
+def train(
+    settings: RecurrentSettings, corpus: Corpus, seed: int, progress: Progress
+) -> tuple[list[Floats], History]:
+    """W, U, V and c at the check with the least validation loss, and the history."""
+    rng, network = np.random.default_rng(seed), Elman(corpus.inventory, settings.hidden)
+    training, validation = _split(corpus, settings, rng)
+    learner = _Learner(network, settings, Sequences.of(training.forms), rng)
+    batches = _batches(learner.sequences, training.counts, settings, rng)
+    held_out, counts = Sequences.of(validation.forms), validation.counts
+    interval = min(max(len(training) // settings.batch, _FEWEST_BETWEEN_CHECKS), _MOST_BETWEEN_CHECKS)
+
+    checks: list[tuple[int, float, float]] = []
+    best, least, to_beat, idle = learner.average.copy(), np.inf, np.inf, 0
+    while idle < settings.patience and learner.updates < settings.max_updates:
+        loss = symbols = 0.0
+        for rows in islice(batches, min(interval, settings.max_updates - learner.updates)):
+            # The end isn't known, so this approaches 1, and is halfway after as many checks as a usual fit.
+            progress(learner.updates / (learner.updates + 3 * settings.patience * interval))
+            loss += learner.update(rows)
+            symbols += int(learner.sequences.predictions[rows].sum())
+        log_probabilities = network.log_probabilities(learner.average, held_out)
+        unseen = float(-(counts * log_probabilities).sum() / (counts * held_out.predictions).sum())
+        checks.append((learner.updates, loss / symbols, unseen))
+        if unseen < least:
+            best, least = learner.average.copy(), unseen
+        to_beat, idle = (unseen - settings.tolerance, 0) if unseen < to_beat else (to_beat, idle + 1)
+    updates, training_loss, validation_loss = map(np.array, zip(*checks, strict=True))
+    return network.matrices(best), History(updates, training_loss, validation_loss, idle >= settings.patience)
+
+
+def _split(corpus: Corpus, settings: RecurrentSettings, rng: np.random.Generator) -> tuple[Corpus, Corpus]:
+    """The training and the validation forms, whose counts are the weights that they are to have."""
+    if settings.weighting == "type":
+        corpus = Corpus(corpus.forms, np.ones(len(corpus)))
+    rows = rng.permutation(np.flatnonzero(corpus.counts))
+    aside = min(max(round(settings.validation * len(rows)), 1), _MOST_VALIDATION)
+    return corpus[rows[aside:]], corpus[rows[:aside]]
+
+
+def _batches(
+    sequences: Sequences, counts: Floats, settings: RecurrentSettings, rng: np.random.Generator
+) -> Iterator[Ints]:
+    """Endless full batches. A pass has every form once, or as many forms drawn by their counts."""
+    forms, waiting = len(counts), np.empty(0, np.int64)
+    while True:
+        by_type = settings.weighting == "type"
+        drawn = rng.permutation(forms) if by_type else rng.choice(forms, forms, p=counts / counts.sum())
+        waiting = np.append(waiting, drawn)
+        ready, waiting = np.split(waiting, [len(waiting) // settings.batch * settings.batch])
+        yield from sequences.batches(ready, settings.batch)
+
+
+class _Learner:
+    def __init__(
+        self, network: Elman, settings: RecurrentSettings, sequences: Sequences, rng: np.random.Generator
+    ) -> None:
+        self.sequences, self.updates, self._settings = sequences, 0, settings
+        spread = settings.hidden**-0.5
+        self._weights = network.flatten([rng.uniform(-spread, spread, shape) for shape in network.shapes])
+        self.average, self._gradient, self._mean, self._square = (network.zeros() for _ in range(4))
+        self._layers, self._gradient_layers = network.layers(self._weights), network.layers(self._gradient)
+        self._activity = network.activity(sequences, settings.batch)
+
+    def update(self, rows: Ints) -> float:
+        """Learn from one batch, and return its loss beforehand."""
+        batch = self._activity, self.sequences.symbols, self.sequences.predictions, rows
+        propagate(self._layers, *batch)
+        backpropagate(self._layers, self._gradient_layers, *batch)
+        self.updates += 1
+        rate, decay = self._settings.rate, self._settings.decay
+        _adam(
+            self._weights, self._gradient, self._mean, self._square, self.average, self.updates, rate, decay
+        )
+        return -float(self._activity.log_probabilities.sum())
+
+
+@kernel(_nrt=False)
+def _adam(
+    weights: Floats,
+    gradient: Floats,
+    mean: Floats,
+    square: Floats,
+    average: Floats,
+    update: int,
+    rate: float,
+    decay: float,
+) -> None:
+    """A step of Adam with decoupled decay (Loshchilov & Hutter 2019), which clears the gradient.
+
+    `average` follows the weights over about the last tenth of the updates. That takes out the noise of the
+    steps as a falling rate would, with no need to know when training will end.
+    """
+    single = np.float32
+    size = single(rate * np.sqrt(1 - 0.999**update) / (1 - 0.9**update))
+    shrinkage, recency = single(rate * decay), single(10 / (update + 9))
+    for i in range(len(weights)):
+        mean[i] = _normal(mean[i] + single(0.1) * (gradient[i] - mean[i]))
+        square[i] = _normal(square[i] + single(0.001) * (gradient[i] * gradient[i] - square[i]))
+        step = size * mean[i] / (np.sqrt(square[i]) + single(1e-6))
+        weights[i] = _normal(weights[i] - shrinkage * weights[i] - step)
+        average[i] += recency * (weights[i] - average[i])
+        gradient[i] = 0
+
+
+@inlined
+def _normal(number: np.float32) -> np.float32:
+    """Zero for a number on its way to being denormal, which is very slow."""
+    return number if abs(number) > np.float32(1e-18) else np.float32(0)
