@@ -59,7 +59,9 @@ def exceptional_patterns(forms: Forms, classes: Classes, progress: Progress = si
     longest_first = forms.codes[np.argsort(-forms.lengths)]
     reaching = np.cumsum(np.bincount(forms.lengths)[::-1])[::-1]
     positions: list[str] = []
-    found, roots, totals, notes = [np.empty(0, np.int64)], [np.empty(0, np.int64)], [], {}
+    found: list[int] = []
+    roots: list[int] = []
+    totals, notes = [], {}
     for left, right in position_pairs(len(reaching) - 1):
         progress(0)
         table = pair_table(longest_first[: reaching[right + 1]], left, right, len(inventory))
@@ -68,13 +70,14 @@ def exceptional_patterns(forms: Forms, classes: Classes, progress: Progress = si
         if len(positions) >= MOST_ROWS:
             notes["exceptions"] = f"The table is too long, and stops after position {positions[-1]}."
             continue
-        found.append(np.flatnonzero(counts))
-        roots.append(counts[found[-1]])
-        positions += [name] * len(found[-1])
-    names = pairs.names(np.concatenate(found), inventory, classes)
+        attested = np.flatnonzero(counts)
+        found += attested.tolist()
+        roots += counts[attested].tolist()
+        positions += [name] * len(attested)
+    names = pairs.names(np.array(found, int), inventory, classes)
     return Report(
         tables={
-            "exceptions": Table({"position": positions, **names, "roots": np.concatenate(roots)}),
+            "exceptions": Table({"position": positions, **names, "roots": roots}),
             "exception_totals": Table.from_rows(("position", "patterns", "roots"), totals),
         },
         metrics={"exceptional_patterns": sum(patterns for _, patterns, _ in totals)},

@@ -42,8 +42,8 @@ class PossibleForms:
         if not self.sampled:
             return f"Possible forms are all {len(self.forms):,} strings of the lengths that the lexicon has."
         return (
-            f"There are too many possible forms to list, so a seeded sample of {len(self.forms):,} stands for "
-            "them, with lengths as in the lexicon and all segments equally likely."
+            f"There are too many possible forms to list, so a seeded sample of {len(self.forms):,} stands "
+            "for them, with lengths as in the lexicon and all segments equally likely."
         )
 
 

@@ -26,7 +26,7 @@ class Similarity:
     def shared(self) -> Floats:
         """(segments, segments): how many classes hold both."""
         members = self.classes.members[self.counted].astype(float)
-        return members.T @ members
+        return np.asarray(members.T @ members)
 
     @cached_property
     def unshared(self) -> Floats:

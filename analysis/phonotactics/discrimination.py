@@ -9,13 +9,13 @@ from analysis.lexicons.language import Language
 from analysis.lexicons.possible import plausible_novel_forms, possible_forms
 from analysis.phonotactics.scoring import Judge
 from analysis.phonotactics.split import Split
-from ocp_models.arrays import Floats, Ints
+from ocp_models.arrays import Arrays, Floats, Ints
 from ocp_models.data.forms import Forms
 from ocp_models.phonotactics.chance import Chance
-from ocp_models.report import Report, Table
+from ocp_models.report import Column, Report, Table
 
 BINS = 20
-NOVEL_FORMS = 1000
+NOVEL_FORMS = 2000
 
 
 def share_below(scores: Floats, others: Floats) -> Floats:
@@ -25,6 +25,14 @@ def share_below(scores: Floats, others: Floats) -> Floats:
     ranked = np.sort(others)
     beaten = np.searchsorted(ranked, scores, "left") + np.searchsorted(ranked, scores, "right")
     return np.asarray(beaten / (2 * len(ranked)))
+
+
+def share_below_within(scores: Floats, groups: Ints, others: Floats, their_groups: Ints) -> Floats:
+    """The same, among the `others` of each score's own group. NaN where there are none."""
+    shares = np.empty(len(scores))
+    for group in np.unique(groups):
+        shares[groups == group] = share_below(scores[groups == group], others[their_groups == group])
+    return shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +46,7 @@ class _Test:
     plausible_bins: Ints
 
     def shares(self, heldout: Floats, unattested: Floats, plausible: Floats) -> dict[str, Floats]:
-        matched = np.empty(len(heldout))
-        for index in np.unique(self.heldout_bins):
-            here = self.heldout_bins == index
-            matched[here] = share_below(heldout[here], plausible[self.plausible_bins == index])
+        matched = share_below_within(heldout, self.heldout_bins, plausible, self.plausible_bins)
         return {"auc": share_below(heldout, unattested), "auc_matched": matched}
 
 
@@ -61,7 +66,7 @@ def heldout_test(judge: Judge, language: Language, split: Split, seed: int) -> R
         metrics |= {"heldout_loglik": float(scores.sum()), "heldout_loglik_per_form": float(scores.mean())}
     else:
         notes["heldout_loglik"] = "This model's scores are not probabilities, so it has no likelihood."
-    table = {
+    table: dict[str, Column] = {
         "form": test.heldout.spellings,
         "whole_form_score": scores,
         "log_probability": scores if judge.model.gives_probabilities else np.full(len(scores), np.nan),
@@ -71,7 +76,7 @@ def heldout_test(judge: Judge, language: Language, split: Split, seed: int) -> R
     headline = ""
     if metrics["auc_matched"] is not None:
         headline = (
-            f"It ranks held-out forms above unattested ones with an AUC of {metrics['auc']:.2f}, and of "
+            f"Held-out forms outrank unattested ones with an AUC of {metrics['auc']:.2f}, and of "
             f"{metrics['auc_matched']:.2f} at equal expected counts, where segment frequencies alone reach "
             f"{metrics['auc_floor']:.2f} and {metrics['auc_matched_floor']:.2f}."
         )
@@ -95,11 +100,20 @@ def _mean(shares: Floats) -> float | None:
     return float(known.mean()) if len(known) else None
 
 
-def novel_scores(judge: Judge, language: Language, seed: int) -> Report:
-    """Scores of novel forms that all models of a lexicon share, to find where the models differ."""
+def novel_scores(judge: Judge, language: Language, seed: int, *, with_terms: bool) -> Report:
+    """Scores of novel forms that all models of a lexicon share, to find where the models differ.
+
+    The terms' sizes for the same forms go into arrays, so that two models' terms can be lined up.
+    """
     forms = _novel_sample(language, seed)
     columns = {"form": forms.spellings, "score": judge.own(forms), "whole_form_score": judge.whole(forms)}
-    return Report(tables={"novel": Table(columns)})
+    arrays: Arrays = {}
+    if with_terms and (terms := judge.terms(forms)) is not None:
+        arrays = {
+            "novel_term_names": np.array(terms.names, str),
+            "novel_term_sizes": terms.sizes.astype(np.float32),
+        }
+    return Report(tables={"novel": Table(columns)}, arrays=arrays)
 
 
 @lru_cache(maxsize=4)

@@ -7,9 +7,9 @@ import numpy as np
 
 from analysis.lexicons.language import Language
 from analysis.lexicons.possible import MOST_LISTED, SAMPLE_SIZE, PossibleForms
-from analysis.phonotactics.discrimination import share_below
+from analysis.phonotactics.discrimination import share_below_within
 from analysis.phonotactics.scoring import Judge
-from ocp_models.arrays import Bools, Floats
+from ocp_models.arrays import Bools, Floats, Ints
 from ocp_models.data.forms import Forms
 from ocp_models.report import Report, Table
 
@@ -26,9 +26,7 @@ def score_distributions(judge: Judge, possible: PossibleForms, scores: Floats, s
     if len(attested) < len(language.corpus):
         note += f" The attested forms are a seeded sample of {len(attested):,}."
     if language.classes is not None:
-        pairs = possible.adjacent_pairs.sum(axis=1) - _homorganic_geminates(possible)
-        groups["obeying"] = scores[possible.novel & ~possible.adjacent_pairs.any(axis=1)]
-        groups["violating"] = scores[possible.novel & (pairs > 0)]
+        groups["obeying"], groups["violating"] = (scores[rows] for rows in _ocp_groups(possible, seed))
     empty = [name for name, values in groups.items() if not len(values)]
     groups = {name: values for name, values in groups.items() if name not in empty}
     edges = np.histogram_bin_edges(np.concatenate(list(groups.values())).round(9), _BINS)
@@ -48,14 +46,14 @@ def score_distributions(judge: Judge, possible: PossibleForms, scores: Floats, s
                 }
             ),
         },
-        notes={"distributions": note + "".join(f" No novel form is OCP-{name}." for name in empty)},
+        notes={"distributions": note + "".join(f" No comparable form is OCP-{name}." for name in empty)},
     )
 
 
 def final_geminates(possible: PossibleForms, scores: Floats) -> Report:
     """Are final geminates told apart from other homorganic pairs (section 5)?
 
-    Each form compared has one adjacent homorganic pair, or for the controls none.
+    Each form has one adjacent homorganic pair, or for the controls none. AUCs compare forms of equal length.
     """
     forms, pairs = possible.forms, possible.adjacent_pairs
     single, last = pairs.sum(axis=1) == 1, forms.lengths - 2
@@ -75,11 +73,11 @@ def final_geminates(possible: PossibleForms, scores: Floats) -> Report:
         "geminate_auc_earlier": "earlier geminate",
         "geminate_auc_control": "control",
     }
-    metrics = {
-        name: float(share_below(groups["final geminate"], groups[rival]).mean())
-        for name, rival in rivals.items()
-        if {"final geminate", rival} <= groups.keys()
-    }
+    metrics, final = {}, chosen["final geminate"]
+    for name, rival in rivals.items():
+        shares = share_below_within(scores[final], last[final], scores[chosen[rival]], last[chosen[rival]])
+        if np.isfinite(shares).any():
+            metrics[name] = float(np.nanmean(shares))
     dropped = possible.language.corpus.excludes_final_geminates
     return Report(
         metrics=metrics,
@@ -88,10 +86,27 @@ def final_geminates(possible: PossibleForms, scores: Floats) -> Report:
     )
 
 
+@lru_cache(maxsize=4)
+def _ocp_groups(possible: PossibleForms, seed: int) -> tuple[Ints, Ints]:
+    """The rows of the novel forms that obey the OCP, and of those that violate it, final geminates aside."""
+    pairs, lengths = possible.adjacent_pairs.sum(axis=1), possible.forms.lengths
+    obeying = np.flatnonzero(possible.novel & (pairs == 0))
+    violating = np.flatnonzero(possible.novel & (pairs > _homorganic_geminates(possible)))
+    if lengths.min() == lengths.max():
+        return obeying, violating
+    # Long forms have more violations and lower scores, so both groups get the same numbers of each length.
+    rng, kept = np.random.default_rng([seed, 7]), []
+    for length in np.unique(lengths):
+        both = [rng.permutation(rows[lengths[rows] == length]) for rows in (obeying, violating)]
+        kept.append([rows[: min(map(len, both))] for rows in both])
+    obeying, violating = np.hstack(kept)
+    return obeying, violating
+
+
 def _homorganic_geminates(possible: PossibleForms) -> Bools:
     assert possible.language.classes is not None
     forms = possible.forms
-    classed = possible.language.classes.membership(forms.inventory).any(axis=0)
+    classed = np.asarray(possible.language.classes.membership(forms.inventory).any(axis=0))
     return np.asarray(forms.final_geminates & classed[forms.codes[np.arange(len(forms)), forms.lengths - 1]])
 
 

@@ -18,6 +18,8 @@ from ocp_models.progress import Progress, silent
 from ocp_models.report import Report
 from ocp_models.settings.evaluation import EvaluationSettings
 
+_SUMMARIES = ("agreement", "wordlikeness", "term_matches", "distributions", "trees", "geminates")
+"""The short tables, which come before those with a row for each item."""
 _NO_CLASSES = (
     "No classes were given, so the OCP analyses are left out: the wordlikeness experiments, the correlations "
     "with OCP constraints, exceptional patterns and final geminates."
@@ -62,6 +64,9 @@ def evaluate(
         from analysis.phonotactics.trees import unit_trees  # Only networks pay for importing scikit-learn.
 
         report |= unit_trees(possible, terms, judge.progress)
-    report |= novel_scores(judge, language, seed)
+    report |= novel_scores(judge, language, seed, with_terms=not len(split.heldout))
     progress(1)
-    return report
+    leading = {name: report.tables[name] for name in _SUMMARIES if name in report.tables}
+    attested, overall = (report.metrics[f"mean_score_{group}"] for group in ("attested", "all"))
+    plain = f"Attested forms score {attested:.3g} on average, and all possible forms {overall:.3g}."
+    return Report("" if report.headline else plain, tables=leading) | report

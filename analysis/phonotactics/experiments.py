@@ -36,7 +36,7 @@ def wordlikeness(judge: Judge, language: Language, settings: EvaluationSettings)
     for part in parts:
         report |= part
     note = (
-        f"The stimuli are generated from the lexicon: {settings.stimulus_sets} sets of {ITEMS} an experiment. "
+        f"Stimuli are generated from the lexicon: {settings.stimulus_sets} sets of {ITEMS} an experiment. "
         "r2 and r are means over sets, p is the median, and r2_low and r2_high span 95% of the sets."
     )
     if stimuli.candidates.sampled:
@@ -73,8 +73,12 @@ def _analyse(design: Design, own: Floats, whole: Floats) -> Report:
     metrics |= {name: rows[of]["r2"] for (number, of), name in _OTHER_METRICS.items() if number == experiment}
     headline = ""
     if experiment == 1 and tested["sets"]:
-        headline = f"OCP violation explains {tested['r2']:.0%} of the variance in its scores for novel forms"
-        headline += "." if tested["r"] < 0 or tested["significant"] < 0.5 else ", but it prefers violators."
+        headline = f"OCP violation explains {tested['r2']:.0%} of the variance in scores for novel forms"
+        if tested["significant"] < 0.5:
+            headline += ", which in most sets of stimuli is not significant"
+        elif tested["r"] > 0:
+            headline += ", but the model prefers violators"
+        headline += "."
     return Report(
         headline,
         metrics,

@@ -37,7 +37,7 @@ def rating_agreement(judge: Judge, ratings: Ratings, seed: int) -> Report:
     items = Table(
         {"form": forms.spellings, "rating": ratings.values, "score": own, "whole_form_score": whole}
     )
-    rows, metrics, notes = [], {}, {}
+    rows, metrics, notes = [], dict[str, float](), dict[str, str]()
     for scale, suffix, scores in (("own", "", own), ("whole-form", "_whole", whole)):
         if len(forms) < 3 or np.isnan(correlations(scores[:, None], ratings.values[:, None])).any():
             reason = "A correlation needs at least three forms, and scores and ratings that vary."
@@ -53,7 +53,7 @@ def rating_agreement(judge: Judge, ratings: Ratings, seed: int) -> Report:
     headline = ""
     if "pearson" in metrics:
         headline = (
-            f"Its scores correlate with {len(forms):,} ratings at r = {metrics['pearson']:.2f} "
+            f"The scores correlate with {len(forms):,} ratings at r = {metrics['pearson']:.2f} "
             f"(ρ = {metrics['spearman']:.2f}; r = {metrics['pearson_fitted']:.2f} at a fitted temperature)."
         )
     summary = Table.from_rows(("measure", "scale", "value", "low", "high", "temperature"), rows)

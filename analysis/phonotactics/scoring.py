@@ -63,7 +63,7 @@ def explain_scores(model: PhonotacticModel[Any], spellings: Sequence[str]) -> Ta
     names = ("baseline", *terms.names)
     return Table(
         {
-            "form": [spellings[row] for row in rows],
+            "form": [spellings[row] for row in rows.tolist()],
             "score": judge.own(forms)[rows],
             "term": [names[column] for column in columns],
             "size": sizes[rows, columns],

@@ -21,7 +21,7 @@ def term_correlations(possible: PossibleForms, scores: Floats, terms: Terms | No
     assert possible.language.classes is not None
     classes, names = list(possible.language.classes.members), [*(terms.names if terms else ()), OUTPUT]
     sizes = np.column_stack([terms.sizes, scores]) if terms else scores[:, None]
-    r = np.clip(_within_lengths(sizes, possible.forms.lengths).T @ _obedience(possible), -1, 1)
+    r = np.clip(within_lengths(sizes, possible.forms.lengths).T @ _obedience(possible), -1, 1)
     constraints = [(name, distance) for distance in DISTANCES for name in classes]
     cells = [(term, *constraint) for term in names for constraint in constraints]
     columns = ("term", "class", "distance", "r")
@@ -45,7 +45,12 @@ def term_correlations(possible: PossibleForms, scores: Floats, terms: Terms | No
     note = (
         f"{possible.description} r is null where a term or a constraint treats all forms of a length alike."
     )
-    return Report(metrics=metrics, tables=tables, notes={"term_correlations": note})
+    undefined = {
+        name: "The sizes or the violations never vary." for name, v in metrics.items() if np.isnan(v)
+    }
+    return Report(
+        "", {**metrics, **dict.fromkeys(undefined)}, tables, {"term_correlations": note, **undefined}
+    )
 
 
 def metric_stems(classes: Iterable[str]) -> list[str]:
@@ -60,10 +65,10 @@ def metric_stems(classes: Iterable[str]) -> list[str]:
 @lru_cache(maxsize=4)
 def _obedience(possible: PossibleForms) -> Floats:
     found = possible.violations
-    return _within_lengths(np.hstack([found.adjacent, found.nonadjacent]) == 0, possible.forms.lengths)
+    return within_lengths(np.hstack([found.adjacent, found.nonadjacent]) == 0, possible.forms.lengths)
 
 
-def _within_lengths(values: Floats | Ints, lengths: Ints) -> Floats:
+def within_lengths(values: Floats | Ints, lengths: Ints) -> Floats:
     """Standardised about each length's mean: longer forms violate more of everything, related or not."""
     centred = np.array(values, np.float64)
     for length in np.unique(lengths):

@@ -68,4 +68,4 @@ TABLE_1 = {
 }
 TABLE_2 = {"C1C2": (23, 47), "C2C3": (14, 40), "C1C3": (45, 204)}
 """By position: exceptional patterns, and the roots that have them, as the paper's text gives them."""
-ROOTS, FINAL_GEMINATES = 3489, 334
+ROOTS = 3489

@@ -43,7 +43,7 @@ class Candidates:
 def find_candidates(language: Language, classes: Classes, rng: np.random.Generator) -> Candidates:
     """A violator's only homorganic pair is adjacent and not identical. A control has none."""
     inventory, attested = language.inventory, language.corpus.forms
-    classed = classes.membership(inventory).any(axis=0)
+    classed = np.asarray(classes.membership(inventory).any(axis=0))
     length = _stimulus_length(attested, classed)
     words = attested.codes[attested.lengths == length, :length]
     segments = np.intersect1d(np.flatnonzero(classed), attested.codes)

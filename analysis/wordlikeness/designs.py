@@ -117,9 +117,9 @@ def _above_median(values: Floats | Ints) -> Bools:
     """Values equal to the median go to the smaller side."""
     if not len(values):
         return np.zeros(0, bool)
-    values = np.round(values, 9)
-    median = np.median(values)
-    above, below = values > median, values < median
+    rounded = np.round(values, 9)
+    median = np.median(rounded)
+    above, below = rounded > median, rounded < median
     return np.asarray(above if above.sum() >= below.sum() else ~below)
 
 

@@ -49,6 +49,11 @@ class PhonotacticKind(Kind[P]):
     """Where the `PhonotacticModel` is, as in "ocp_models.phonotactics.ngram:Ngram"."""
     hidden_units: ClassVar[bool] = False
     """Whether the model's terms are hidden units, which only a tree can make readable."""
+    seeded: ClassVar[bool] = True
+    """Whether different seeds give different models."""
+
+    def uses_seed(self, params: P, inputs: Inputs) -> bool:
+        return self.seeded
 
     def model_class(self) -> type[PhonotacticModel[Any]]:
         found: type[PhonotacticModel[Any]] = resolve_name(self.model)
@@ -76,7 +81,7 @@ class PhonotacticKind(Kind[P]):
             for name, forms in (("lexicon", language.corpus.forms), ("ratings", rated)):
                 if forms is not None and len(longer := forms[forms.lengths > room]):
                     raise InputError(
-                        f"{name}: '{longer[:1].spellings[0]}' is too long. Trained on this lexicon, the model "
+                        f"{name}: '{longer[:1].spellings[0]}' is too long. On this lexicon, the model "
                         f"scores forms of up to {room} segments. Leave out longer forms, or use another kind."
                     )
 
@@ -103,7 +108,10 @@ class PhonotacticKind(Kind[P]):
             part = stage(evaluating, done / len(models), (done + 1) / len(models))
             try:
                 found = evaluate(model, language, params, ratings, trees=self.hidden_units, progress=part)
-                results.append(model.report() | found | Report(arrays=model.to_arrays()))
+                own = model.report() | Report(arrays=model.to_arrays())
+                # A grammar's constraints are its main result. A network's weights are not.
+                first = own if "constraints" in own.tables else found
+                results.append(Report(tables=first.tables) | own | found)
             except Exception as error:
                 results.append(error)
         return results
