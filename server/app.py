@@ -16,6 +16,7 @@ from server.api import datasets, jobs, service, trials
 from server.api.documentation import SECURITY, complete
 from server.lab import Lab
 from server.replies import StrictJSON
+from server.web.site import add_pages
 from workers.request import explain
 
 _POLICY = "default-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
@@ -39,7 +40,7 @@ def create_app(lab: Lab) -> OpenAPI:
     for check in (problems.limit_size, access.identify_caller, problems.refuse_nul):
         app.before_request(check)
     app.after_request(_guard)
-    app.register_error_handler(Exception, problems.problem_reply)
+    add_pages(app)
     for module in (service, datasets, jobs, trials):
         app.register_api(module.api)
     app.view_functions["openapi.doc_url"] = lambda: complete(app.api_doc)

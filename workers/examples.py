@@ -1,5 +1,7 @@
 """Ready-made jobs on the bundled datasets, for the demo and the web app."""
 
+from typing import Any, NamedTuple
+
 from workers.request import JobRequest
 
 ARABIC = {
@@ -11,3 +13,44 @@ ARABIC = {
 
 PAPER = JobRequest(kind="network", name="The network of Alderete, Tupper & Frisch", params=ARABIC, trials=16)
 RIVALS = JobRequest(kind="comparison", name="Which model of Arabic roots fits best?", params=ARABIC)
+
+
+class Example(NamedTuple):
+    description: str
+    request: JobRequest
+
+
+def _example(name: str, description: str, kind: str, params: dict[str, str], **job: Any) -> Example:
+    return Example(description, JobRequest(name=name, kind=kind, params=params, **job))
+
+
+EXAMPLES = {
+    "paper": Example("The paper's experiment: 16 networks learn OCP-Place from Arabic roots.", PAPER),
+    "theories": _example(
+        "Which theory fits these tableaux?",
+        "MaxEnt, Stochastic OT, Noisy HG and a partial order, cross-validated on generated data.",
+        "comparison",
+        {"tableaux": "example-tableaux"},
+    ),
+    "rivals": Example("The network against grammars and n-grams, on held-out roots. A few minutes.", RIVALS),
+    "oe": _example(
+        "OCP-Place in Arabic roots",
+        "Which consonants occur together, against chance: O/E by class and by segment.",
+        "cooccurrence",
+        ARABIC,
+    ),
+    "sweep": _example(
+        "How many hidden units does the OCP need?",
+        "A sweep of the paper's network, from 1 hidden unit to 10.",
+        "network",
+        ARABIC,
+        sweep={"hidden": [1, 2, 5, 10]},
+        trials=4,
+    ),
+    "slips": _example(
+        "Speech errors learn a new restriction",
+        "Warker and Dell's network, exposed to generated syllables with a second-order restriction.",
+        "syllabifier",
+        {"lexicon": "cvc-syllables", "exposure": "cvc-second-order", "learner": "backprop"},
+    ),
+}

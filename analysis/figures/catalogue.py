@@ -1,0 +1,220 @@
+"""Which figures a result has, by its tables and whatever its kind. This loads no Matplotlib."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from analysis.figures.leading import measured, swept_parameters
+from ocp_models.report import Table
+
+Tables = Mapping[str, Table]
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str
+    title: str
+    caption: str
+    table: str
+    columns: tuple[str, ...]
+    """Those that the table must have, each with at least one value."""
+    drawer: str
+    """A module of this package and its function, which takes the table and, if there are views, one view."""
+    views_of: Callable[[Table], list[str]] | None = None
+    """For a figure that shows one part of its table at a time."""
+
+    def views(self, tables: Tables) -> list[str]:
+        return self.views_of(tables[self.table]) if self.views_of else []
+
+    def suits(self, tables: Tables) -> bool:
+        if self.table not in tables:
+            return False
+        found = tables[self.table].columns
+        # NaN, the one value that differs from itself, is as empty as None.
+        filled = (any(v is not None and v == v for v in found.get(name, ())) for name in self.columns)
+        return all(filled) and (not self.views_of or bool(self.views(tables)))
+
+
+def _each(column: str) -> Callable[[Table], list[str]]:
+    return lambda table: list(map(str, dict.fromkeys(table[column])))
+
+
+PLOTS = (
+    Plot(
+        "comparison",
+        "The models against the best",
+        "Each model's held-out score less the best model's, with a paired 95% interval. A filled point is a "
+        "model that the best one beats, and an open point one that the data can't tell from it.",
+        "summary",
+        ("model", "difference", "measure"),
+        "summaries:comparison",
+    ),
+    Plot(
+        "sweep",
+        "The sweep",
+        "Means over trials, with 95% intervals where a point has more than one.",
+        "summary",
+        ("metric", "mean"),
+        "summaries:sweep",
+        lambda table: measured(table) if swept_parameters(table) else [],
+    ),
+    Plot(
+        "oe",
+        "Observed over expected, by class",
+        "Pairs in either order. Below 1 (orange) a pair is rarer than chance predicts, and above 1 (blue) "
+        "more common.",
+        "oe",
+        ("distance", "first", "second", "oe"),
+        "lexicons:oe_of_classes",
+        _each("distance"),
+    ),
+    Plot(
+        "oe_segments",
+        "Observed over expected, by segment",
+        "Rows are the first segment of a pair, and columns the second. A grey cell has no expected count.",
+        "oe_segments",
+        ("distance", "first", "second", "oe"),
+        "lexicons:oe_of_segments",
+        _each("distance"),
+    ),
+    Plot(
+        "oe_by_similarity",
+        "Observed over expected, by similarity",
+        "Pairs of segments, pooled into bands of natural-class similarity, with 95% intervals.",
+        "oe_by_similarity",
+        ("distance", "similarity", "oe"),
+        "lexicons:oe_by_similarity",
+    ),
+    Plot(
+        "forces",
+        "The three forces",
+        "What is specific to the input, what else favours the target, and what else favours its competitor. "
+        "The diamond is their sum.",
+        "contests",
+        ("input", "input_specific", "for_target", "for_competitor", "total"),
+        "decompositions:forces",
+    ),
+    Plot(
+        "terms",
+        "The terms",
+        "Each term's mean size, over the contests in which it takes part.",
+        "overview",
+        ("term", "role", "mean_size"),
+        "decompositions:terms",
+    ),
+    Plot(
+        "ratings",
+        "Ratings against scores",
+        "Each point is a form that speakers rated.",
+        "ratings",
+        ("rating", "score"),
+        "phonotactics:ratings",
+    ),
+    Plot(
+        "scores",
+        "Score distributions",
+        "The share of each group's forms at each score. Higher scores are more acceptable.",
+        "histograms",
+        ("group", "low", "high", "share"),
+        "phonotactics:score_distributions",
+    ),
+    Plot(
+        "box_plots",
+        "Scores by group",
+        "The dot is the median, the box spans the quartiles, and the line runs from the 5th to the 95th "
+        "percentile.",
+        "distributions",
+        ("group", "q05", "q25", "median", "q75", "q95"),
+        "phonotactics:box_plots",
+    ),
+    Plot(
+        "wordlikeness",
+        "The wordlikeness experiments",
+        "The share of the variance in scores that each factor explains. Lines span 95% of the stimulus sets.",
+        "wordlikeness",
+        ("experiment", "factor", "r2"),
+        "phonotactics:wordlikeness",
+    ),
+    Plot(
+        "hasse",
+        "Hasse diagram",
+        "An arrow runs from a constraint to one that it dominates. Dominations that follow from others are "
+        "left out.",
+        "dominations",
+        ("higher", "lower"),
+        "diagrams:hasse",
+    ),
+    Plot(
+        "rankings",
+        "Ranking distributions",
+        "Where each constraint falls at evaluation. The more two curves overlap, the more often the two "
+        "constraints change places.",
+        "constraints",
+        ("constraint", "value", "noise"),
+        "grammars:ranking_distributions",
+    ),
+    Plot(
+        "constraints",
+        "The constraints",
+        "The fitted values, strongest first, with 95% intervals where there are any.",
+        "constraints",
+        ("constraint", "value"),
+        "grammars:constraint_values",
+    ),
+    Plot(
+        "weights",
+        "The induced constraints",
+        "The fitted weights, heaviest first.",
+        "constraints",
+        ("constraint", "weight"),
+        "grammars:constraint_values",
+    ),
+    Plot(
+        "fit",
+        "Observed against predicted",
+        "Each point is a candidate's share of its input. A perfect grammar puts every point on the diagonal.",
+        "predictions",
+        ("input", "candidate", "observed", "predicted"),
+        "grammars:observed_against_predicted",
+    ),
+    Plot(
+        "correlations",
+        "Units and constraints against OCP-Place",
+        "Pearson's r over possible forms. Where it is positive (blue), the row disfavours the forms that "
+        "violate that class's OCP constraint.",
+        "term_correlations",
+        ("term", "class", "distance", "r"),
+        "phonotactics:term_correlations",
+        _each("distance"),
+    ),
+    Plot(
+        "tree",
+        "A hidden unit's tree",
+        "A classification tree (CART) that predicts from features whether the unit favours a form. Each "
+        "question's two answers are indented under it.",
+        "tree_nodes",
+        ("unit", "node", "verdict", "forms", "favoured"),
+        "diagrams:tree",
+        _each("unit"),
+    ),
+    Plot(
+        "learning_curve",
+        "Learning curve",
+        "The network's error over the course of training.",
+        "learning_curve",
+        ("step", "error"),
+        "learning:learning_curve",
+    ),
+    Plot(
+        "speech_errors",
+        "Speech errors over training",
+        "How often errors obey a segment's restriction or, for unrestricted segments, keep their position.",
+        "learning",
+        ("phase", "pass", "restriction", "kept"),
+        "learning:speech_errors",
+    ),
+)
+
+
+def plots_of(tables: Tables) -> list[Plot]:
+    """The most telling first."""
+    return [plot for plot in PLOTS if plot.suits(tables)]

@@ -1,0 +1,128 @@
+"""Hasse diagrams and classification trees."""
+
+from collections import defaultdict
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import FancyArrowPatch, Patch
+
+from analysis.figures.style import (
+    BLUE,
+    GREY,
+    LETTER,
+    MOST_ROWS,
+    ORANGE,
+    canvas,
+    legend,
+    plain,
+    room_for,
+    where,
+    write,
+)
+from ocp_models.arrays import Bools, Floats, Ints
+from ocp_models.report import Table
+
+_WIDEST = 10
+"""In inches. A Hasse diagram that would be wider runs from left to right instead."""
+_MOST_NODES = 150
+
+
+def covering(dominates: Bools) -> tuple[Bools, Ints]:
+    """The dominations that no others imply, and each constraint's longest chain of constraints above it."""
+    closure = dominates.copy()
+    for middle in range(len(closure)):
+        closure |= closure[:, middle, None] & closure[middle]
+    depth = np.zeros(len(closure), int)
+    for lower in np.argsort(closure.sum(axis=0)):
+        depth[lower] = depth[closure[:, lower]].max(initial=-1) + 1
+    return closure & ~(closure.astype(np.float32) @ closure > 0), depth
+
+
+def hasse(table: Table) -> Figure:
+    every = list(
+        dict.fromkeys(name for pair in zip(table["higher"], table["lower"], strict=True) for name in pair)
+    )
+    index = {name: place for place, name in enumerate(every)}
+    dominates = np.zeros((len(every), len(every)), bool)
+    dominates[[index[name] for name in table["higher"]], [index[name] for name in table["lower"]]] = True
+    covers, depth = covering(dominates)
+    kept = np.sort(np.argsort(depth, kind="stable")[:MOST_ROWS])
+    covers, depth, labels = covers[np.ix_(kept, kept)], depth[kept], [plain(every[i], 36) for i in kept]
+    widths = np.array([room_for([label]) + 0.25 for label in labels])
+    sideways = np.bincount(depth, widths + 0.2).max() > _WIDEST
+    if sideways:
+        columns = np.array([widths[depth == level].max() + 0.9 for level in range(depth.max() + 1)])
+        x, y = (np.cumsum(columns) - columns / 2)[depth], _spread(covers, depth, np.full(len(kept), 0.34))
+    else:
+        x, y = _spread(covers, depth, widths + 0.2), 0.75 * depth
+    left, right = (x - widths / 2).min() - 0.6, (x + widths / 2).max() + 0.6
+    part = f"The highest {len(kept)} of {len(every):,} constraints" if len(kept) < len(every) else ""
+    figure, axes = canvas(right - left, np.ptp(y) + 0.7, part)
+    axes.set(xlim=(left, right), ylim=(y.max() + 0.3, y.min() - 0.3), xticks=[], yticks=[], frame_on=False)
+    # Arrows run between the boxes' edges. One that skips a level bends round it.
+    dx, dy = (widths / 2, 0) if sideways else (0 * widths, 0.14)
+    for higher, lower in np.argwhere(covers):
+        bend = 0.25 * (depth[lower] - depth[higher] > 1)
+        ends = (x[higher] + dx[higher], y[higher] + dy), (x[lower] - dx[lower], y[lower] - dy)
+        arrow = {"arrowstyle": "-|>", "mutation_scale": 8, "shrinkA": 0, "shrinkB": 0, "linewidth": 0.8}
+        axes.add_artist(
+            FancyArrowPatch(*ends, connectionstyle=f"arc3,rad={bend}", color=GREY, in_layout=False, **arrow)
+        )
+    box = {"boxstyle": "round,pad=0.45", "facecolor": "#eaf1f6", "edgecolor": BLUE, "linewidth": 0.8}
+    for place, label in enumerate(labels):
+        write(axes, x[place], y[place], label, bbox=box)
+    return figure
+
+
+def _spread(covers: Bools, depth: Ints, sizes: Floats) -> Floats:
+    """Places within each level, centred, in the order of the constraints above so that few arrows cross."""
+    places = np.zeros(len(depth))
+    for level in range(depth.max() + 1):
+        members = np.flatnonzero(depth == level)
+        pull = places @ covers[:, members] / np.maximum(covers[:, members].sum(axis=0), 1)
+        members = members[np.argsort(pull, kind="stable")]
+        places[members] = np.cumsum(sizes[members]) - sizes[members] / 2 - sizes[members].sum() / 2
+    return places
+
+
+def tree(table: Table, unit: str) -> Figure:
+    """An outline with a row for each node, which stays legible however lopsided the tree is."""
+    nodes = list(where(table, "unit", unit).rows())
+    depth: dict[int | None, int] = defaultdict(lambda: -1)
+    for node in nodes:
+        depth[node["node"]] = depth[node["parent"]] + 1
+    levels = sorted(depth[node["node"]] for node in nodes)
+    cut = levels[_MOST_NODES] if len(nodes) > _MOST_NODES else len(nodes)
+    shown = [node for node in nodes if depth[node["node"]] < cut]
+    row_of = {node["node"]: row for row, node in enumerate(shown)}
+    texts = [plain(f"{node['question']}?" if node["question"] else node["verdict"]) for node in shown]
+    indent = 0.22
+    bars = max(
+        4.2, max(indent * depth[n["node"]] + 0.6 + LETTER * len(t) for n, t in zip(shown, texts, strict=True))
+    )
+    part = f"The first {cut} levels" if len(shown) < len(nodes) else ""
+    figure, axes = canvas(bars + 2.7, 0.45 + 0.22 * len(shown), part)
+    axes.set(xlim=(0, bars + 2.6), ylim=(len(shown) - 0.4, -1.6), xticks=[], yticks=[], frame_on=False)
+    write(axes, 0, -1, plain(unit), ha="left", color=GREY)
+    write(axes, bars + 2.55, -1, "forms", ha="right", color=GREY)
+    for row, (node, text) in enumerate(zip(shown, texts, strict=True)):
+        x = indent * depth[node["node"]]
+        if node["parent"] is not None:
+            stem = x - indent + 0.06
+            axes.plot(
+                [stem, stem, x - 0.03], [row_of[node["parent"]] + 0.42, row, row], color=GREY, linewidth=0.7
+            )
+            write(axes, x, row, "yes" if node["answer"] else "no", ha="left", color=GREY)
+            x += 0.32
+        leaf = {"color": BLUE if node["verdict"] == "favoured" else ORANGE, "fontweight": "bold"}
+        write(axes, x, row, text, ha="left", **{} if node["question"] else leaf)
+        write(axes, bars + 2.55, row, f"{node['forms']:,}", ha="right")
+    split = bars + 1.7 * np.array([node["favoured"] for node in shown])
+    axes.hlines(range(len(shown)), bars, split, BLUE, linewidth=7)
+    axes.hlines(range(len(shown)), split, bars + 1.7, ORANGE, linewidth=7)
+    legend(
+        figure,
+        [Patch(color=BLUE), Patch(color=ORANGE)],
+        ["forms that the unit favours", "forms that it disfavours"],
+    )
+    return figure

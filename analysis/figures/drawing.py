@@ -1,0 +1,43 @@
+"""Drawing a result's figures, and writing them as files."""
+
+import io
+import threading
+from pkgutil import resolve_name
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from analysis.figures.catalogue import Tables, plots_of
+from ocp_models.errors import InputError
+
+# Matplotlib's settings and its mathtext parser belong to the whole process.
+_ONE_AT_A_TIME = threading.Lock()
+# SVG text becomes outlines, so that it looks the same without the font. Journals refuse Type 3 fonts.
+_FILES = {"svg.fonttype": "path", "svg.hashsalt": "ocplab", "pdf.fonttype": 42}
+_UNDATED: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+def draw(tables: Tables, name: str | None = None, view: str | None = None) -> Figure:
+    """One of `plots_of(tables)` in one of its views, by default the first of each."""
+    plots = {plot.name: plot for plot in plots_of(tables)}
+    plot = plots.get(name or next(iter(plots), ""))
+    if plot is None:
+        raise InputError(f"These tables have no figure '{name}'. They have: {', '.join(plots) or 'none'}.")
+    views = plot.views(tables)
+    if view is not None and view not in views:
+        raise InputError(
+            f"The figure '{plot.name}' has no view '{view}'. It has: {', '.join(views) or 'none'}."
+        )
+    drawer = resolve_name(f"{__package__}.{plot.drawer}")
+    figure: Figure = drawer(tables[plot.table], *(views[:1] if view is None else [view]))
+    return figure
+
+
+def render(tables: Tables, name: str | None = None, form: str = "svg", view: str | None = None) -> bytes:
+    """A figure as "svg", "pdf" or "png". The same tables give the same bytes, in any thread."""
+    file = io.BytesIO()
+    with _ONE_AT_A_TIME, matplotlib.style.context(["default", _FILES]):
+        figure = draw(tables, name, view)
+        dpi = min(300, 6000 / max(figure.get_size_inches()))
+        figure.savefig(file, format=form, dpi=dpi, metadata=_UNDATED.get(form))
+    return file.getvalue()

@@ -1,0 +1,83 @@
+"""A grammar's constraints, and its fit."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from analysis.figures.style import (
+    BLUE,
+    GREY,
+    INK,
+    MOST_ROWS,
+    SIZE,
+    canvas,
+    decimal,
+    numbers,
+    plain,
+    rows_canvas,
+    write,
+)
+from ocp_models.arrays import Floats, Ints
+from ocp_models.report import Table
+
+_MISFIT = 0.1
+"""The candidate that is furthest from the diagonal is named, if it is this far."""
+
+
+def _strongest_first(table: Table, values: Floats, measure: str, pitch: float) -> tuple[Figure, Ints]:
+    order = np.argsort(-values, kind="stable")[:MOST_ROWS]
+    figure, axes = rows_canvas([table["constraint"][row] for row in order], measure, pitch, len(table))
+    for row, value in enumerate(values[order]):
+        text = decimal(value) if np.isfinite(value) else "–"
+        write(axes, 1.1, row, text, ha="right", transform=axes.get_yaxis_transform(), in_layout=True)
+    return figure, order
+
+
+def constraint_values(table: Table) -> Figure:
+    name = "value" if "value" in table.columns else "weight"
+    values = numbers(table, name)
+    figure, order = _strongest_first(table, values, name.capitalize(), 0.28 if len(table) < 20 else 0.2)
+    axes, rows = figure.axes[0], np.arange(len(order))
+    axes.hlines(rows, numbers(table, "low")[order], numbers(table, "high")[order], BLUE, linewidth=1.5)
+    axes.plot(values[order], rows, "o", color=BLUE, markersize=5.5)
+    if np.nanmin(values) <= np.nanmax(values) / 2:  # Ranking values lie far from zero, which means nothing.
+        axes.axvline(0, color=GREY, linewidth=0.8)
+    return figure
+
+
+def ranking_distributions(table: Table) -> Figure:
+    values, noise = numbers(table, "value"), numbers(table, "noise")
+    figure, order = _strongest_first(table, values, "Value at evaluation", 0.36 if len(table) < 20 else 0.22)
+    axes, z = figure.axes[0], np.linspace(-3.5, 3.5, 57)
+    for row, (mean, spread) in enumerate(zip(values[order], noise[order], strict=True)):
+        floor = row + 0.35
+        curve = floor - 0.85 * np.exp(-(z**2) / 2)
+        axes.fill_between(
+            mean + spread * z, floor, curve, facecolor=f"{BLUE}55", edgecolor=BLUE, linewidth=0.9
+        )
+    return figure
+
+
+def observed_against_predicted(table: Table) -> Figure:
+    observed, predicted = numbers(table, "observed"), numbers(table, "predicted")
+    figure, axes = canvas(4.8, 4.6, "Predicted", "Observed")
+    axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
+    dense = len(table) > 2000
+    size, alpha = (6, 0.3) if dense else (24, 0.6)
+    axes.scatter(predicted, observed, size, BLUE, alpha=alpha, linewidths=0, rasterized=dense)
+    axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
+    misfit = np.nan_to_num(np.abs(observed - predicted))
+    if misfit[worst := int(misfit.argmax())] >= _MISFIT:
+        above = observed[worst] > predicted[worst]
+        axes.annotate(
+            f"{plain(table['input'][worst], 26)}\n{plain(table['candidate'][worst], 26)}",
+            (predicted[worst], observed[worst]),
+            (0.06, 0.86) if above else (0.94, 0.14),
+            ha="left" if above else "right",
+            va="center",
+            fontsize=SIZE,
+            color=INK,
+            bbox={"facecolor": "#ffffffcc", "linewidth": 0, "pad": 2},
+            arrowprops={"arrowstyle": "-", "color": GREY, "linewidth": 0.8},
+            in_layout=False,
+        )
+    return figure

@@ -1,0 +1,40 @@
+"""Co-occurrence in a lexicon."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from analysis.figures.heat import heat_map, matrix_of
+from analysis.figures.style import GREY, MOST_ROWS, canvas, legend, numbers, series, where
+from ocp_models.report import Table
+
+
+def oe_of_classes(table: Table, distance: str) -> Figure:
+    return _oe(table, distance, symmetric=True)
+
+
+def oe_of_segments(table: Table, distance: str) -> Figure:
+    return _oe(table, distance, symmetric=False)
+
+
+def _oe(table: Table, distance: str, *, symmetric: bool) -> Figure:
+    every = list(dict.fromkeys([*table["first"], *table["second"]]))
+    names, pairs = every[:MOST_ROWS], where(table, "distance", distance)
+    matrix = matrix_of(pairs, numbers(pairs, "oe"), "first", "second", names, names)
+    part = f"The first {len(names)} of {len(every):,}" if len(every) > len(names) else ""
+    matrix = np.fmax(matrix, matrix.T) if symmetric else matrix
+    return heat_map(matrix, names, names, (0, 2), f"O/E, {distance} pairs", part)
+
+
+def oe_by_similarity(table: Table) -> Figure:
+    figure, axes = canvas(x="Natural-class similarity", y="O/E")
+    axes.axhline(1, color=GREY, linewidth=0.8, linestyle="--")
+    distances, lines = list(dict.fromkeys(table["distance"])), []
+    for number, distance in enumerate(distances):
+        x, oe, low, high = (
+            numbers(where(table, "distance", distance), n) for n in ("similarity", "oe", "low", "high")
+        )
+        lines += axes.plot(x, oe, **series(number))
+        axes.vlines(x, low, high, color=series(number)["color"], linewidth=1)
+    axes.set_ylim(bottom=0)
+    legend(figure, lines, distances)
+    return figure

@@ -1,0 +1,118 @@
+"""The look that all figures share. It is set on each figure, so a notebook's settings are untouched."""
+
+import io
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ocp_models.arrays import Floats
+from ocp_models.report import Table
+
+# Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
+BLUE, ORANGE, GREEN, PINK, SKY, AMBER = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00"
+INK, GREY, FAINT = "#1d2730", "#7a858d", "#e6e8e9"
+_COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, AMBER, INK)
+_MARKERS = "os^DvP"
+SIZE = 9
+"""Of text, in points."""
+LETTER = 0.075
+"""Roughly a letter's width, in inches."""
+MOST_ROWS = 80
+
+
+class _Figure(Figure):
+    def _repr_png_(self) -> bytes:
+        """Jupyter calls this. Without pyplot, it wouldn't know how to show a figure."""
+        file = io.BytesIO()
+        self.savefig(file, format="png")
+        return file.getvalue()
+
+
+def plain(text: object, longest: int = 48) -> str:
+    """A user's text, made safe: a $ would begin mathematics, and XML forbids control characters."""
+    letters = "".join("�" if _is_forbidden(letter) else letter for letter in shortened(str(text), longest))
+    return letters.replace("$", r"\$")
+
+
+def shortened(text: str, longest: int) -> str:
+    """Long names often differ only at one end, so the middle goes."""
+    return text if len(text) <= longest else f"{text[: longest // 2]}…{text[1 - longest // 2 :]}"
+
+
+def _is_forbidden(letter: str) -> bool:
+    return unicodedata.category(letter) in ("Cc", "Cs", "Cn", "Zl", "Zp")
+
+
+def room_for(labels: Sequence[str]) -> float:
+    return LETTER * max(map(len, labels), default=0)
+
+
+def numbers(table: Table, name: str) -> Floats:
+    """A column as floats, with NaN for what is null, infinite or absent."""
+    values = np.array(table.columns.get(name, [None] * len(table)), float)
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def where(table: Table, name: str, value: object) -> Table:
+    rows = [row for row, cell in enumerate(table[name]) if str(cell) == str(value)]
+    return Table({column: [cells[row] for row in rows] for column, cells in table.columns.items()})
+
+
+def canvas(width: float = 7.5, height: float = 3.8, x: str = "", y: str = "") -> tuple[Figure, Axes]:
+    figure = _Figure((width, height), layout="constrained")
+    axes = figure.add_subplot()
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_color(GREY)
+    axes.tick_params(labelsize=SIZE, labelcolor=INK, color=GREY, length=3)
+    axes.set_axisbelow(True)
+    axes.set_xlabel(x, fontsize=SIZE, color=INK, labelpad=6)
+    axes.set_ylabel(y, fontsize=SIZE, color=INK, labelpad=6)
+    return figure, axes
+
+
+def rows_canvas(
+    names: Sequence[object], x: str, pitch: float = 0.28, total: int = 0, longest: int = 48
+) -> tuple[Figure, Axes]:
+    """A row for each name, from the top down. `total` says how many there are if these are only the first."""
+    labels = [plain(name, longest) for name in names]
+    part = f" (the first {len(names)} of {total:,} rows)" if total > len(names) else ""
+    figure, axes = canvas(max(7.5, 5 + room_for(labels)), 1 + pitch * max(len(names), 2), x + part)
+    axes.set_yticks(range(len(names)), labels)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.spines["left"].set_visible(False)
+    axes.tick_params(axis="y", length=0)
+    axes.grid(axis="x", color=FAINT)
+    return figure, axes
+
+
+def series(number: int) -> dict[str, Any]:
+    """Series differ in their markers as well as their colours."""
+    colour, marker = _COLOURS[number % len(_COLOURS)], _MARKERS[number % len(_MARKERS)]
+    return {"color": colour, "marker": marker, "markersize": 4.5, "linewidth": 1.5}
+
+
+def legend(figure: Figure, handles: Sequence[Any], labels: Sequence[str]) -> None:
+    across = max(1, min(4, int(figure.get_figwidth() / (0.7 + room_for(labels)))))
+    figure.legend(
+        handles,
+        labels,
+        loc="outside upper center",
+        ncols=across,
+        frameon=False,
+        fontsize=SIZE,
+        labelcolor=INK,
+    )
+    figure.set_figheight(figure.get_figheight() + 0.22 * -(-len(labels) // across))
+
+
+def write(axes: Axes, x: float, y: float, text: str, **options: Any) -> None:
+    defaults = {"fontsize": SIZE, "color": INK, "ha": "center", "va": "center", "in_layout": False}
+    axes.text(x, y, text, **defaults | options)
+
+
+def decimal(value: float, digits: int = 2) -> str:
+    return (f"{value:z,.{digits}f}" if abs(value) < 1e7 else f"{value:.2e}").replace("-", "−")

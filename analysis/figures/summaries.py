@@ -1,0 +1,80 @@
+"""What a whole job found: a comparison's intervals, and a sweep's curves."""
+
+from collections import defaultdict
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from analysis.figures.leading import swept_parameters
+from analysis.figures.style import (
+    BLUE,
+    FAINT,
+    GREY,
+    MOST_ROWS,
+    ORANGE,
+    canvas,
+    legend,
+    numbers,
+    plain,
+    rows_canvas,
+    series,
+    where,
+    write,
+)
+from ocp_models.report import Table
+
+MOST_CURVES = 12
+_MEASURES = {"heldout_loglik": "held-out log-likelihood", "auc_matched": "AUC at equal expected counts"}
+
+
+def comparison(table: Table) -> Figure:
+    measure = _MEASURES.get(table["measure"][0], table["measure"][0])
+    figure, axes = rows_canvas(list(table["model"]), f"Difference from the best model in {measure}", 0.42)
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    differences, lows, highs = (numbers(table, name) for name in ("difference", "low", "high"))
+    for row, verdict in enumerate(table["verdict"]):
+        if np.isnan(differences[row]):
+            write(axes, 0.01, row, verdict, ha="left", color=GREY, transform=axes.get_yaxis_transform())
+            continue
+        colour = ORANGE if row else BLUE
+        fill = "white" if verdict == "not beaten" else colour
+        axes.hlines(row, lows[row], highs[row], colour, linewidth=2)
+        axes.plot(
+            differences[row], row, "o" if row else "D", color=colour, markerfacecolor=fill, markersize=7
+        )
+    return figure
+
+
+def sweep(table: Table, metric: str) -> Figure:
+    """Curves along the numeric parameter that has the most values, or else a row for each point."""
+    points, swept = where(table, "metric", metric), swept_parameters(table)
+    means, lows, highs = (numbers(points, name) for name in ("mean", "low", "high"))
+    numeric = [name for name in swept if all(type(value) in (int, float) for value in points[name])]
+    along = max(numeric, key=lambda name: len(set(points[name])), default=None)
+    labels = [", ".join(f"{name} = {row[name]}" for name in swept if name != along) for row in points.rows()]
+    if along is None:
+        figure, axes = rows_canvas(labels[:MOST_ROWS], metric, 0.34, len(labels))
+        rows = np.arange(len(labels))[:MOST_ROWS]
+        axes.hlines(rows, lows[rows], highs[rows], BLUE, linewidth=1.5)
+        axes.plot(means[rows], rows, "o", color=BLUE)
+        return figure
+    x, curves = numbers(points, along), defaultdict(list)
+    for row in np.argsort(x, kind="stable"):
+        curves[labels[row]].append(row)
+    shown = list(curves)[:MOST_CURVES]
+    part = f" (the first {len(shown)} of {len(curves):,} curves)" if len(curves) > len(shown) else ""
+    figure, axes = canvas(x=along + part, y=metric)
+    axes.grid(axis="y", color=FAINT)
+    lines = []
+    for number, rows in enumerate(np.array(curves[label]) for label in shown):
+        lines += axes.plot(x[rows], means[rows], **series(number))
+        axes.vlines(x[rows], lows[rows], highs[rows], series(number)["color"], linewidth=1)
+    if x.min() > 0 and x.max() >= 50 * x.min():
+        axes.set_xscale("log")
+    if len(ticks := np.unique(x)) <= 8:
+        axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+        axes.xaxis.set_minor_locator(NullLocator())
+    if len(swept) > 1:
+        legend(figure, lines, [plain(label, 80) for label in shown])
+    return figure

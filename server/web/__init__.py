@@ -1,0 +1,1 @@
+"""The web app: `pages` holds the routes, and `views` arranges what their templates show."""

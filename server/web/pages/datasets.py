@@ -1,0 +1,75 @@
+"""Listing, adding and looking at datasets."""
+
+from typing import get_args
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from db import datasets as stored
+from db.datasets import File
+from ocp_models.data.tableaux import Tableaux
+from ocp_models.errors import InputError
+from ocp_models.settings.reading import DatasetKind, ReadOptions
+from server.context import lab, member
+from server.operations import datasets
+from server.problems import problem_of
+from server.web.pages.refusals import REFUSALS
+from server.web.views.grid import grid_of
+from server.web.views.job_form import field_of, parameters
+from server.web.views.tableaux import tableaux_page
+from workers.registry import all_kinds
+from workers.stored import reading_of
+
+pages = Blueprint("datasets", __name__)
+
+
+@pages.get("/datasets")
+def search() -> str:
+    kind, cursor = request.args.get("kind") or None, request.args.get("cursor")
+    with lab().database.reading() as connection:
+        page = stored.search(connection, kind=kind, limit=50, cursor=cursor)
+    return render_template("datasets.html", page=page, kinds=get_args(DatasetKind))
+
+
+@pages.get("/upload")
+def form(refusal: str = "") -> str:
+    options = [field_of(p, name, request.form, refusal) for name, p in parameters(ReadOptions).items()]
+    return render_template("upload.html", options=options, refusal=refusal)
+
+
+@pages.post("/upload")
+def upload() -> ResponseReturnValue:
+    fields = {name: request.form.get(name, "").strip() for name in datasets.Upload.model_fields}
+    files, pasted = datasets.received(request.files), request.form.get("text", "")
+    try:
+        if ("file" in files) == bool(pasted.strip()):
+            raise InputError("Choose a file or paste the data, but not both.")
+        if "file" not in files:
+            if not fields["name"]:
+                raise InputError("name: give the pasted data a name.")
+            files["file"] = File(f"{fields['name']}.txt", pasted.replace("\r\n", "\n").encode())
+            fields["encoding"] = "utf-8"
+        dataset = datasets.upload(lab(), member(), fields, files)
+    except REFUSALS as refusal:
+        return form(str(refusal)), problem_of(refusal).status
+    return redirect(url_for(".show", name=dataset.name), 303)
+
+
+@pages.get("/datasets/<name>")
+def show(name: str) -> str:
+    dataset = datasets.find(lab(), name)
+    reading = reading_of(lab().database, dataset)
+    uses = [
+        (kind, {f"params.{suited[0]}": name})
+        for kind in all_kinds()
+        if (suited := [p.name for p in parameters(kind.params).values() if p.dataset == dataset.kind])
+    ]
+    tableaux = tableaux_page(reading.value) if isinstance(reading.value, Tableaux) else None
+    grid = None if tableaux else grid_of(reading.table(), 100 if dataset.kind == "features" else 25)
+    return render_template("dataset.html", dataset=dataset, uses=uses, tableaux=tableaux, grid=grid)
+
+
+@pages.post("/datasets/<name>/delete")
+def delete(name: str) -> ResponseReturnValue:
+    datasets.delete(lab(), member(), name)
+    return redirect(url_for(".search"), 303)

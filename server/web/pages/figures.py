@@ -1,0 +1,48 @@
+"""Figures, each in a request of its own so that no page waits for one."""
+
+from functools import lru_cache
+
+from flask import Blueprint, request
+from werkzeug.wrappers import Response
+
+from db.datasets import File
+from db.errors import NotFoundError
+from ocp_models.errors import InputError
+from server.context import lab
+from server.operations import jobs, trials
+from server.replies import download
+from server.web.views.results import Result
+
+pages = Blueprint("figures", __name__)
+
+YEAR = 365 * 86400
+_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
+# Matplotlib styles an SVG inline, and embeds a dense layer as a picture. Scripts stay forbidden.
+_SVG_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+
+
+@pages.get("/<any(jobs, trials):scope>/<int:number>/figures/<name>.<any(svg, pdf, png):form>")
+def image(scope: str, number: int, name: str, form: str) -> Response:
+    if scope == "jobs":
+        result = Result.of_job(jobs.find(lab(), number))
+    else:
+        result = Result.of_trial(trials.find(lab(), number))
+    view = request.args.get("view")
+    try:
+        content = _rendered(result, name, view, form)
+    except InputError as missing:
+        raise NotFoundError(str(missing)) from None
+    if request.args.get("download"):
+        stem = "-".join(filter(None, [scope.removesuffix("s"), str(number), name, view and view[:60]]))
+        return download(File(f"{stem}.{form}", content), _TYPES[form])
+    reply = Response(content, mimetype=_TYPES[form], headers={"Content-Security-Policy": _SVG_POLICY})
+    if request.args.get("v", type=int) == result.stamp:
+        reply.headers["Cache-Control"] = f"private, max-age={YEAR}, immutable"
+    return reply
+
+
+@lru_cache(maxsize=128)
+def _rendered(result: Result, name: str, view: str | None, form: str) -> bytes:
+    from analysis.figures.drawing import render  # Matplotlib is slow to import.
+
+    return render(result.tables, name, form, view)

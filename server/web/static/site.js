@@ -1,0 +1,107 @@
+// Every page works without this file. It saves reloading, and keeps progress up to date.
+
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+
+async function fetchPage(address) {
+  const reply = await fetch(address);
+  return new DOMParser().parseFromString(await reply.text(), "text/html");
+}
+
+function finish(root) {
+  for (const time of all("time", root)) {
+    time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  }
+  for (const image of all(".canvas img", root).filter((image) => !image.complete)) {
+    const canvas = image.closest(".canvas");
+    canvas.classList.add("drawing");
+    image.onload = () => canvas.classList.remove("drawing");
+    image.onerror = () => {
+      canvas.classList.remove("drawing");
+      canvas.textContent = "This figure couldn't be drawn. Its numbers are in the tables.";
+    };
+  }
+}
+
+// A panel is a part of the page with a state of its own in the address: a table's page, a figure's view.
+async function updatePanel(panel, address) {
+  const turn = (panel.turn = Symbol());
+  panel.setAttribute("aria-busy", "true");
+  const fresh = (await fetchPage(address).catch(() => null))?.getElementById(panel.id);
+  if (panel.turn !== turn) return;
+  if (!fresh) return location.assign(address);
+  const focused = document.activeElement.id;
+  const across = panel.querySelector(".sheet")?.scrollLeft;
+  panel.replaceWith(fresh);
+  history.replaceState(null, "", address);
+  finish(fresh);
+  if (focused.startsWith("sort-")) fresh.querySelector(".sheet").scrollLeft = across;
+  fresh.tabIndex = -1;
+  const target = document.getElementById(focused) ?? fresh;
+  target.focus({ preventScroll: true });
+  if (target.type === "search" || target.type === "text") target.selectionStart = target.value.length;
+  if (fresh.getBoundingClientRect().top < 0) fresh.scrollIntoView();
+}
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a");
+  const panel = link?.closest("[data-panel]");
+  if (panel && link.hash === `#${panel.id}` && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+    event.preventDefault();
+    updatePanel(panel, link.href);
+  }
+  if (event.target.matches("[data-repeat]")) {
+    const row = event.target.previousElementSibling.cloneNode(true);
+    for (const control of row.children) control.value = "";
+    event.target.before(row);
+    row.firstElementChild.focus();
+  }
+});
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  const panel = form.closest("[data-panel]");
+  if (form.dataset.confirm && !confirm(form.dataset.confirm)) {
+    event.preventDefault();
+  } else if (panel) {
+    event.preventDefault();
+    const address = new URL(location);
+    for (const [name, value] of new FormData(form)) address.searchParams.set(name, value);
+    address.searchParams.delete(panel.querySelector("[data-pager]")?.dataset.pager);
+    address.hash = panel.id;
+    updatePanel(panel, address);
+  }
+});
+
+// Empty filters would only lengthen an address that is meant to be shared.
+document.addEventListener("formdata", ({ target, formData }) => {
+  if (target.method !== "get" || target.closest("[data-panel]")) return;
+  const entries = [...formData];
+  for (const [name] of entries) formData.delete(name);
+  for (const [name, value] of entries) if (value) formData.append(name, value);
+});
+
+function offerPair() {
+  for (const button of all("[data-pair]")) button.disabled = all(":checked", button.form).length !== 2;
+}
+
+document.addEventListener("change", (event) => {
+  if (event.target.matches("[data-submit]")) event.target.form.requestSubmit();
+  offerPair();
+});
+
+async function follow(pause) {
+  if (!document.querySelector("[data-live]")) return;
+  await new Promise((resolve) => setTimeout(resolve, pause));
+  const page = document.hidden ? null : await fetchPage(location).catch(() => null);
+  for (const part of page ? all("[data-live]") : []) {
+    const fresh = page.getElementById(part.id);
+    if (part.dataset.live === "reload" && !fresh?.dataset.live) return location.reload();
+    if (fresh) part.replaceWith(fresh);
+    else delete part.dataset.live;
+  }
+  follow(Math.min(pause * 1.2, 2000));
+}
+
+finish(document);
+addEventListener("pageshow", offerPair);
+follow(400);

@@ -1,0 +1,1 @@
+"""Forms, tables and results, arranged for templates."""

@@ -1,0 +1,167 @@
+"""A kind's form, made from its parameter model: from a request to text, and from text to a request."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from pydantic import BaseModel
+from werkzeug.datastructures import MultiDict
+
+from ocp_models.errors import InputError
+from workers.kind import Kind
+from workers.parameters import Parameter, parameters_of
+from workers.request import JobRequest, validated
+
+Typed = MultiDict[str, str]
+"""What stands in the form's fields. A parameter's field is `params.NAME`."""
+
+IN_SIGHT = 4
+"""How many settings are shown before "More settings" is opened."""
+
+
+@dataclass(frozen=True)
+class Field:
+    parameter: Parameter
+    name: str
+    text: str
+    options: list[tuple[str, str]] | None
+    """Each value and its label, for a field that is a choice."""
+    faulty: bool
+
+    @property
+    def changed(self) -> bool:
+        return self.text != as_text(self.parameter, self.parameter.default)
+
+
+@dataclass(frozen=True)
+class JobForm:
+    data: list[Field]
+    settings: list[Field]
+    more: list[Field]
+    sweepable: list[str]
+    sweeps: list[tuple[str, str]]
+
+
+@cache
+def parameters(model: type[BaseModel]) -> dict[str, Parameter]:
+    """The data, then the model's own settings, then those that it shares with its family."""
+    declared = [name for base in model.__mro__ for name in vars(base).get("__annotations__", ())]
+    found = parameters_of(model)
+    ordered = sorted(found, key=lambda p: -1 if p.required or p.dataset else declared.index(p.name))
+    return {parameter.name: parameter for parameter in ordered}
+
+
+def field_of(
+    parameter: Parameter, name: str, typed: Typed, refusal: str, datasets: list[str] | None = None
+) -> Field:
+    default = as_text(parameter, parameter.default)
+    options = None
+    if datasets is not None:
+        options = [(dataset, dataset) for dataset in datasets]
+        default = datasets[0] if parameter.required and len(datasets) == 1 else default
+    elif parameter.type == "boolean":
+        options = [("true", "yes"), ("false", "no")]
+    elif parameter.choices and parameter.type != "array":
+        options = [(str(choice), str(choice)) for choice in parameter.choices]
+    if options is not None and parameter.default is None:
+        options.insert(0, ("", "Choose…" if parameter.required else "–"))
+    faulty = any(f" {place}:" in f" {refusal}" for place in (name, parameter.name))
+    return Field(parameter, name, typed.get(name, default).replace("\r\n", "\n"), options, faulty)
+
+
+def form_of(kind: Kind[Any], typed: Typed, datasets: Mapping[str, list[str]], refusal: str = "") -> JobForm:
+    """`datasets` holds the lab's names, by kind."""
+    data, settings, more = list[Field](), list[Field](), list[Field]()
+    for name, parameter in parameters(kind.params).items():
+        names = datasets.get(parameter.dataset, []) if parameter.dataset else None
+        field = field_of(parameter, f"params.{name}", typed, refusal, names)
+        if parameter.required or parameter.dataset:
+            data.append(field)
+        else:
+            (settings if len(settings) < IN_SIGHT or field.changed or field.faulty else more).append(field)
+    sweeps = [row for row in _sweep_rows(typed) if any(row)]
+    return JobForm(data, settings, more, list(parameters(kind.params)), [*sweeps, ("", "")])
+
+
+def typed_from(kind: Kind[Any], request: JobRequest) -> Typed:
+    known = parameters(kind.params)
+    typed = Typed({f"params.{n}": as_text(known[n], v) for n, v in request.params.items() if n in known})
+    typed.setlist("sweep", list(request.sweep))
+    typed.setlist("values", [_sweep_text(known[name], values) for name, values in request.sweep.items()])
+    typed.update(
+        {"trials": str(request.trials), "seed": str(request.seed)}
+        | {"name": request.name or "", "tags": ", ".join(request.tags)}
+    )
+    return typed
+
+
+def request_from(kind: Kind[Any], typed: Typed) -> JobRequest:
+    """Parameters that stand at their defaults are left out, as they would be on the command line."""
+    known, params, sweep = parameters(kind.params), {}, {}
+    for name, parameter in known.items():
+        text = typed.get(f"params.{name}")
+        if text is not None and (text.strip() or (parameter.item_type and parameter.default)):
+            value = _from_text(parameter, text.strip())
+            if value != parameter.default:
+                params[name] = value
+    for name, text in filter(any, _sweep_rows(typed)):
+        if name not in known or not text:
+            raise InputError("sweep: each row needs a parameter and its values, such as 1, 2, 5.")
+        if name in sweep:
+            raise InputError(f"sweep: {name} comes twice. Put all its values in one row.")
+        sweep[name] = _sweep_values(known[name], text)
+    job = {name: text for name in ("trials", "seed", "name") if (text := typed.get(name, "").strip())}
+    tags = [tag.strip() for tag in typed.get("tags", "").split(",") if tag.strip()]
+    return validated(JobRequest, {"kind": kind.name, "params": params, "sweep": sweep, "tags": tags, **job})
+
+
+def as_text(parameter: Parameter, value: Any) -> str:
+    if value is None:
+        return "" if parameter.default is None else "null"
+    if parameter.type == "array":
+        return "\n".join(map(_item_text, value))
+    if parameter.type == "object":
+        return "\n".join(f"{name} = {_item_text(item)}" for name, item in value.items())
+    return _item_text(value)
+
+
+def _item_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _from_text(parameter: Parameter, text: str) -> Any:
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    if parameter.type == "array":
+        return [parameter.parse(line) for line in lines]
+    if parameter.type == "object":
+        pairs = [line.rpartition("=") for line in lines]
+        entries = {name.strip(): parameter.parse(value.strip()) for name, _, value in pairs}
+        if "" in entries or len(entries) < len(pairs):
+            raise InputError(f"params.{parameter.name}: write each name once, on a line such as Max = 2.")
+        return entries
+    if parameter.type == "boolean":
+        return {"true": True, "yes": True, "false": False, "no": False}.get(text, text)
+    return parameter.parse(text)
+
+
+def _sweep_rows(typed: Typed) -> list[tuple[str, str]]:
+    return list(zip(typed.getlist("sweep"), map(str.strip, typed.getlist("values")), strict=False))
+
+
+def _sweep_values(parameter: Parameter, text: str) -> list[Any]:
+    """Values between commas, or a JSON list for those that hold commas themselves."""
+    with suppress(ValueError):
+        if isinstance(listed := json.loads(text), list):
+            return listed
+    return [_from_text(parameter, item.strip()) for item in text.split(",") if item.strip()]
+
+
+def _sweep_text(parameter: Parameter, values: list[Any]) -> str:
+    plain = ", ".join(map(_item_text, values))
+    with suppress(InputError):
+        if _sweep_values(parameter, plain) == values:
+            return plain
+    return json.dumps(values, ensure_ascii=False)
