@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ocp_models.arrays import Floats, Ints
+from ocp_models.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +35,100 @@ class Tableaux:
     proportions: bool = False
     """The source says that the frequencies aren't counts, even if they are whole numbers."""
 
+    @classmethod
+    def of(
+        cls,
+        constraints: Sequence[str],
+        inputs: Mapping[str, Mapping[str, tuple[float, Sequence[float] | Floats]]],
+        *,
+        proportions: bool = False,
+    ) -> Tableaux:
+        """Tableaux without hidden structure, from each candidate's frequency and violations.
+
+        >>> Tableaux.of(["*Coda", "Max"], {"pat": {"pat": (30, [1, 0]), "pa": (10, [0, 1])}}).shares
+        array([0.75, 0.25])
+        """
+        rows = [row for tableau in inputs.values() for row in tableau.values()]
+        return cls(
+            constraints=tuple(constraints),
+            abbreviations=tuple(constraints),
+            inputs=tuple(inputs),
+            candidates=tuple(candidate for tableau in inputs.values() for candidate in tableau),
+            input_of_candidate=np.repeat(np.arange(len(inputs)), [len(t) for t in inputs.values()]),
+            frequencies=np.array([frequency for frequency, _ in rows], dtype=float),
+            parses=("",) * len(rows),
+            candidate_of_parse=np.arange(len(rows)),
+            violations=np.array([violations for _, violations in rows], dtype=float),
+            proportions=proportions,
+        )
+
     @cached_property
     def input_of_parse(self) -> Ints:
         return self.input_of_candidate[self.candidate_of_parse]
 
     @property
+    def hidden(self) -> bool:
+        """Whether some candidate has several parses."""
+        return len(self.parses) > len(self.candidates)
+
+    @cached_property
     def counted(self) -> bool:
         """Whether the frequencies are counts of observations, and so give a sample size."""
         return not self.proportions and bool(np.all(self.frequencies == np.round(self.frequencies)))
+
+    @cached_property
+    def totals(self) -> Floats:
+        """Each input's frequency."""
+        return np.bincount(self.input_of_candidate, self.frequencies, len(self.inputs)).astype(float)
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Each candidate's share of its input's frequency, or NaN if the input was never observed."""
+        totals = self.totals[self.input_of_candidate]
+        return self.frequencies / np.where(totals > 0, totals, np.nan)
+
+    @cached_property
+    def input_names(self) -> list[str]:
+        """Each candidate's input."""
+        return [self.inputs[i] for i in self.input_of_candidate.tolist()]
+
+    @cached_property
+    def unobserved(self) -> Tableaux:
+        """These tableaux without frequencies: a cache key for all that depends on the violations alone."""
+        return replace(self, frequencies=np.zeros(len(self.candidates)))
+
+    def with_frequencies(self, frequencies: Floats) -> Tableaux:
+        """The same tableaux with other observations, sharing whatever has been worked out about them."""
+        other = replace(self, frequencies=np.asarray(frequencies, dtype=float))
+        vars(other)["unobserved"] = self.unobserved
+        return other
+
+    def columns(self, names: Sequence[str], source: str = "constraints") -> list[int]:
+        """Where these constraints stand, named in full or by abbreviation. `source` is who named them."""
+        known = {name: i for i, name in enumerate(self.constraints)}
+        for i, short in enumerate(self.abbreviations):
+            if self.abbreviations.count(short) == 1:
+                known.setdefault(short, i)
+        found: list[int] = []
+        for name in names:
+            if name not in known:
+                raise InputError(
+                    f"{source}: the tableaux have no constraint '{name}'. "
+                    f"Theirs are {', '.join(self.constraints)}."
+                )
+            if known[name] in found:
+                raise InputError(f"{source}: '{self.constraints[known[name]]}' is named twice. Name it once.")
+            found.append(known[name])
+        return found
+
+    def select(self, names: Sequence[str], source: str = "constraints") -> Tableaux:
+        """The tableaux with only these constraints, in this order."""
+        if tuple(names) == self.constraints:
+            return self
+        columns = self.columns(names, source)
+        return replace(
+            self,
+            constraints=tuple(self.constraints[i] for i in columns),
+            abbreviations=tuple(self.abbreviations[i] for i in columns),
+            violations=self.violations[:, columns],
+        )

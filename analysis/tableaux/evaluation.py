@@ -1,0 +1,204 @@
+"""The metrics and tables that every theory shares."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ocp_models.arrays import Bools, Floats, Ints
+from ocp_models.data.tableaux import Tableaux
+from ocp_models.grammars.interface import NO_SAMPLE_SIZE, Grammar, Prediction, Problem
+from ocp_models.progress import Progress, silent
+from ocp_models.report import Column, Report, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """A grammar's prediction beside some observations."""
+
+    tableaux: Tableaux
+    prediction: Prediction
+    impossible: Bools
+
+    @classmethod
+    def of(cls, grammar: Grammar[Any], tableaux: Tableaux, progress: Progress = silent) -> Scored:
+        return cls(tableaux, grammar.predict(tableaux, progress), grammar.impossible(tableaux))
+
+    def against(self, frequencies: Floats) -> Scored:
+        return Scored(self.tableaux.with_frequencies(frequencies), self.prediction, self.impossible)
+
+    @cached_property
+    def bounded(self) -> Bools:
+        """The attested candidates that can never win."""
+        return self.impossible & (self.tableaux.frequencies > 0)
+
+    @cached_property
+    def loglik_producible(self) -> float | None:
+        kept = (self.tableaux.frequencies > 0) & ~self.impossible
+        total = float(self.tableaux.frequencies[kept] @ self.prediction.log_probabilities[kept])
+        return total if kept.any() and math.isfinite(total) else None
+
+    @property
+    def loglik(self) -> float | None:
+        return None if self.bounded.any() else self.loglik_producible
+
+    @cached_property
+    def why_no_loglik(self) -> str:
+        if not self.tableaux.frequencies.any():
+            return "The tableaux have no observations."
+        if self.bounded.any():
+            return (
+                f"The theory can never produce {self.named(self.bounded)} (harmonically bounded). "
+                "A likelihood over the other observations would look better than a rival's over all of them."
+            )
+        lost = (self.tableaux.frequencies > 0) & np.isinf(self.prediction.log_probabilities)
+        return f"The probability of {self.named(lost)} is too small to compute, or was never sampled."
+
+    def named(self, candidates: Bools) -> str:
+        tableaux = self.tableaux
+        return listed(
+            [f"{tableaux.input_names[i]} → {tableaux.candidates[i]}" for i in candidates.nonzero()[0]]
+        )
+
+    def columns(self) -> dict[str, Column]:
+        tableaux, prediction = self.tableaux, self.prediction
+        return {
+            "input": tableaux.input_names,
+            "candidate": tableaux.candidates,
+            "observed": tableaux.shares,
+            "predicted": prediction.probabilities,
+            "frequency": tableaux.frequencies,
+            "log_probability": prediction.log_probabilities,
+            "bounded": self.impossible,
+            "estimated": prediction.estimated,
+        }
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def evaluate(grammar: Grammar[Any], scored: Scored) -> Report:
+    """The grammar, and how well it accounts for the observations that it was fitted to or given for."""
+    own, fitting = grammar.report(), grammar.fitting
+    tables = {"constraints": own.tables["constraints"], "predictions": Table(scored.columns())}
+    report = Report(_headline(grammar, scored), tables=tables, arrays=grammar.to_arrays())
+    return report | _fit(grammar, scored) | _problems(fitting.problems if fitting else (), scored) | own
+
+
+def _fit(grammar: Grammar[Any], scored: Scored) -> Report:
+    tableaux, fitting, loglik = scored.tableaux, grammar.fitting, scored.loglik
+    parameters = fitting.parameters if fitting else 0
+    observations = float(tableaux.frequencies.sum()) if tableaux.counted else None
+    errors = np.abs(tableaux.shares - scored.prediction.probabilities)[~np.isnan(tableaux.shares)]
+    metrics = {
+        "loglik": loglik,
+        "aic": None,
+        "bic": None,
+        "converged": int(fitting.converged) if fitting else 1,
+        "parameters": parameters,
+        "observations": observations,
+        "loglik_producible": scored.loglik_producible,
+        "mean_absolute_error": float(errors.mean()) if len(errors) else None,
+        "estimated": int(scored.prediction.estimated.any()),
+    }
+    notes = {}
+    if observations is None:
+        notes["observations"] = NO_SAMPLE_SIZE
+    if loglik is None:
+        notes["loglik"] = scored.why_no_loglik
+        notes["aic"] = notes["bic"] = "There is no log-likelihood over all the observations."
+    elif observations is None:
+        notes["aic"] = notes["bic"] = NO_SAMPLE_SIZE
+    elif parameters is None:
+        notes["aic"] = notes["bic"] = "A searched order has no number of parameters to charge for."
+    else:
+        metrics["aic"] = 2 * parameters - 2 * loglik
+        metrics["bic"] = parameters * math.log(observations) - 2 * loglik
+    if fitting is None:
+        notes["parameters"] = (
+            "Nothing was fitted, so no parameters are counted. If the grammar was chosen with these data in "
+            "view, AIC and BIC flatter it."
+        )
+    if metrics["estimated"]:
+        metrics["probability_error"] = scored.prediction.error
+        notes["estimated"] = scored.prediction.method
+    return Report(metrics=metrics, notes=notes)
+
+
+def _problems(problems: Sequence[Problem], scored: Scored) -> Report:
+    tableaux = scored.tableaux
+    rows: list[tuple[str | None, ...]] = [
+        ("bounded", None, tableaux.input_names[i], tableaux.candidates[i], "It is attested, but never wins.")
+        for i in scored.bounded.nonzero()[0]
+    ]
+    rows += [(p.kind, ", ".join(p.constraints), None, None, p.detail) for p in problems]
+    metrics, notes = {"bounded": int(scored.bounded.sum())}, {}
+    for kind in ("diverging", "indistinguishable", "inactive"):
+        found = [problem for problem in problems if problem.kind == kind]
+        metrics[kind] = sum(len(problem.constraints) for problem in found)
+        if found:
+            groups = "; ".join(listed(problem.constraints, 12) for problem in found)
+            notes[kind] = f"{groups}. {found[0].detail}"
+    table = Table.from_rows(("problem", "constraints", "input", "candidate", "detail"), rows)
+    return Report(metrics=metrics, tables={"problems": table}, notes=notes)
+
+
+def _headline(grammar: Grammar[Any], scored: Scored) -> str:
+    fitting, tableaux = grammar.fitting, scored.tableaux
+    subject = grammar.title if fitting else f"{grammar.title}, as given,"
+    inputs = np.count_nonzero(tableaux.totals)
+    if scored.loglik is not None:
+        extent = f"{inputs:,} input{'s' * (inputs != 1)}"
+        if tableaux.counted:
+            extent = f"{tableaux.frequencies.sum():,.0f} observations of {extent}"
+        said = [f"{subject} has a log-likelihood of {round(scored.loglik, 2) + 0.0:,.2f} on {extent}."]
+    elif scored.bounded.any():
+        said = [f"{subject} can never produce the attested {scored.named(scored.bounded)}."]
+        if scored.loglik_producible is not None:
+            said.append(f"On the rest its log-likelihood is {round(scored.loglik_producible, 2) + 0.0:,.2f}.")
+    else:
+        said = [f"{subject} has predictions, but no log-likelihood. {scored.why_no_loglik}"]
+    if fitting:
+        if not fitting.converged:
+            said.append("The fit did not converge.")
+        if diverging := [name for p in fitting.problems if p.kind == "diverging" for name in p.constraints]:
+            said.append(f"The data set no finite value for {listed(diverging)}.")
+    if scored.prediction.error >= 5e-4:
+        said.append(f"Its probabilities are estimates, good to about {scored.prediction.error:.1g}.")
+    return " ".join(said)
+
+
+def evaluate_heldout(scored: Scored, patterns: Ints) -> Report:
+    """Every candidate of each input that has held-out observations, for scoring models on the same ones."""
+    tableaux = scored.tableaux
+    rows = np.flatnonzero(tableaux.totals[tableaux.input_of_candidate] > 0)
+    columns = {
+        name: column[rows] if isinstance(column, np.ndarray) else [column[i] for i in rows.tolist()]
+        for name, column in (scored.columns() | {"pattern": patterns}).items()
+    }
+    return _elsewhere(scored, "heldout", "heldout", "the held-out data", columns)
+
+
+def evaluate_new(scored: Scored) -> Report:
+    """The predictions for a second dataset."""
+    return _elsewhere(scored, "new", "new_predictions", "the new tableaux", scored.columns())
+
+
+def _elsewhere(scored: Scored, prefix: str, table: str, words: str, columns: dict[str, Column]) -> Report:
+    loglik = scored.loglik
+    notes = {f"{prefix}_loglik": scored.why_no_loglik} if loglik is None else {}
+    if scored.prediction.estimated.any():
+        notes[table] = scored.prediction.method
+    return Report(
+        "" if loglik is None else f"On {words} its log-likelihood is {round(loglik, 2) + 0.0:,.2f}.",
+        {f"{prefix}_loglik": loglik, f"{prefix}_frequency": float(scored.tableaux.frequencies.sum())},
+        {table: Table(columns)},
+        notes,
+    )

@@ -1,0 +1,1 @@
+"""Theories of constraint interaction that give each candidate of a tableau a probability."""

@@ -1,0 +1,195 @@
+"""What every theory of tableaux offers, so that each evaluation is written once.
+
+>>> from ocp_models.settings.grammars import MaxEntSettings
+>>> tableaux = Tableaux.of(["*Coda", "Max"], {"pat": {"pat": (30, [1, 0]), "pa": (10, [0, 1])}})
+>>> theory("maxent").fit(MaxEntSettings(), tableaux).probabilities(tableaux).round(3)
+array([0.75, 0.25])
+"""
+
+from __future__ import annotations
+
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
+
+import numpy as np
+
+from ocp_models.arrays import Arrays, Bools, Floats
+from ocp_models.data.prior import Prior
+from ocp_models.data.ranking import Ranking
+from ocp_models.data.tableaux import Tableaux
+from ocp_models.errors import InputError
+from ocp_models.progress import Progress, silent
+from ocp_models.report import Column, Report, Table
+from ocp_models.settings import Settings
+
+S = TypeVar("S", bound=Settings)
+
+THEORIES = {
+    "maxent": "ocp_models.grammars.weighted.maxent:MaxEnt",
+    "stochastic_ot": "ocp_models.grammars.ranked.stochastic_ot:StochasticOT",
+    "noisy_hg": "ocp_models.grammars.weighted.noisy_hg:NoisyHG",
+    "partial_order": "ocp_models.grammars.ranked.partial_order:PartialOrder",
+}
+MOST_CONSTRAINTS = 1000
+MOST_NOISY_HG_PARSES = 500
+NO_SAMPLE_SIZE = "The frequencies are proportions or expected counts, so there is no sample size."
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A reason not to read these constraints' values at face value."""
+
+    kind: Literal["diverging", "indistinguishable", "inactive"]
+    constraints: tuple[str, ...]
+    detail: str
+
+
+@dataclass(frozen=True, eq=False)
+class Fitting:
+    """How a grammar's values were reached."""
+
+    converged: bool
+    parameters: int | None
+    """How many free parameters the data can identify, or None where that has no meaning."""
+    problems: tuple[Problem, ...] = ()
+    columns: Mapping[str, Column] = field(default_factory=dict)
+    """More about each constraint, such as its standard error."""
+    report: Report = field(default_factory=Report)
+    """The learner's own metrics, tables, notes and arrays."""
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """Each candidate's log probability, and how it was reached."""
+
+    log_probabilities: Floats
+    estimated: Bools
+    """Which of them come from sampling or from cubature, and not from an exact method."""
+    error: float = 0.0
+    """About how far an estimated probability may be off."""
+    method: str = ""
+    """How those were estimated, in a sentence."""
+
+    @property
+    def probabilities(self) -> Floats:
+        return np.exp(self.log_probabilities)
+
+
+@dataclass(frozen=True, eq=False)
+class Grammar(ABC, Generic[S]):
+    """An immutable grammar. It matches its constraints to those of any tableaux by name."""
+
+    constraints: tuple[str, ...]
+    values: Floats
+    """Weights, ranking values, or heights in an order. Higher is stronger."""
+    fitting: Fitting | None = field(default=None, kw_only=True, repr=False)
+    """None if the values were given, or read back from arrays."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    settings: ClassVar[type[Settings]]
+    strict: ClassVar[bool] = False
+    """Whether constraints interact by strict domination, and not by adding up."""
+
+    @classmethod
+    @abstractmethod
+    def fit(
+        cls,
+        settings: S,
+        tableaux: Tableaux,
+        *,
+        prior: Prior | None = None,
+        ranking: Ranking | None = None,
+        seed: int = 0,
+        progress: Progress = silent,
+    ) -> Self:
+        """Fit the observations that the theory can produce. The same arguments give the same grammar.
+
+        Only MaxEnt takes a `prior`, and only Stochastic OT and partial orders take a `ranking`.
+        """
+
+    @classmethod
+    def given(cls, values: Mapping[str, float], settings: S | None = None) -> Self:
+        """The grammar with these values, by constraint."""
+        return cls(tuple(values), np.array(list(values.values()), dtype=float))
+
+    @abstractmethod
+    def predict(self, tableaux: Tableaux, progress: Progress = silent) -> Prediction:
+        """The same tableaux always get the same prediction, even where it is estimated."""
+
+    def probabilities(self, tableaux: Tableaux) -> Floats:
+        """Each candidate's probability given its input, summed over its parses."""
+        return self.predict(tableaux).probabilities
+
+    def impossible(self, tableaux: Tableaux) -> Bools:
+        """Which candidates can never win, because they are harmonically bounded."""
+        return np.zeros(len(tableaux.candidates), dtype=bool)
+
+    def report(self) -> Report:
+        """The table `constraints`, and what the learner has to say."""
+        more = self.fitting.columns if self.fitting else {}
+        table = Table({"constraint": self.constraints, "value": self.values, **more})
+        own = Report(tables={"constraints": table})
+        return own | self.fitting.report if self.fitting else own
+
+    def praat_values(self) -> Floats:
+        """Values with which Praat, at its usual evaluation noise of 2, gives this grammar's probabilities."""
+        return self.values
+
+    def to_arrays(self) -> Arrays:
+        stored = {f.name: np.asarray(getattr(self, f.name)) for f in fields(self) if f.name != "fitting"}
+        return {"theory": np.array(self.name), **stored}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        stored: dict[str, Any] = {f.name: arrays[f.name] for f in fields(cls) if f.name != "fitting"}
+        stored = {name: array if array.ndim else array.item() for name, array in stored.items()}
+        return cls(**stored | {"constraints": tuple(arrays["constraints"].tolist())})
+
+
+def theory(name: str) -> type[Grammar[Any]]:
+    """The class of grammars that goes by this name."""
+    if name not in THEORIES:
+        raise InputError(f"There is no theory '{name}'. Choose from {', '.join(THEORIES)}.")
+    grammar: type[Grammar[Any]] = pkgutil.resolve_name(THEORIES[name])
+    return grammar
+
+
+def restore(arrays: Arrays) -> Grammar[Any]:
+    """The grammar, of whichever theory, that `to_arrays` stored."""
+    return theory(arrays["theory"].item()).from_arrays(arrays)
+
+
+def check_size(name: str, tableaux: Tableaux) -> None:
+    """Quickly refuse tableaux that are beyond a theory's limits."""
+    if not 0 < len(tableaux.constraints) <= MOST_CONSTRAINTS:
+        raise InputError(
+            f"A grammar takes 1 to {MOST_CONSTRAINTS:,} constraints, and the tableaux have "
+            f"{len(tableaux.constraints):,}. Choose some with `constraints`."
+        )
+    if name == "noisy_hg" and (sizes := np.bincount(tableaux.input_of_parse)).max() > MOST_NOISY_HG_PARSES:
+        raise InputError(
+            f"Noisy HG takes up to {MOST_NOISY_HG_PARSES} candidates an input, and "
+            f"'{tableaux.inputs[sizes.argmax()]}' has {sizes.max():,}. Drop some, or fit MaxEnt."
+        )
+
+
+def prior_columns(prior: Prior, tableaux: Tableaux, *, complete: bool) -> list[int]:
+    """The constraint that each row of the prior is for. A `complete` prior must cover them all."""
+    columns = tableaux.columns(prior.constraints, "prior")
+    missing = [name for k, name in enumerate(tableaux.constraints) if k not in columns]
+    if missing and complete:
+        raise InputError(
+            f"prior: it has no row for {', '.join(missing)}. Add them, or give sigma for the rest."
+        )
+    return columns
+
+
+def refuse_unused(title: str, **given: object) -> None:
+    """For a theory that has no use for a prior or a ranking, which mustn't be ignored in silence."""
+    for name, value in given.items():
+        if value is not None:
+            raise InputError(f"{title} takes no {name}. Leave it out.")

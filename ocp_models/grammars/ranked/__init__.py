@@ -1,0 +1,1 @@
+"""The theories of strict domination: Stochastic OT and partial orders."""

@@ -1,0 +1,1 @@
+"""The theories in which violations are weighted and summed: MaxEnt and Noisy Harmonic Grammar."""

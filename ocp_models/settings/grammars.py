@@ -1,0 +1,86 @@
+"""The settings of the four theories that are fitted to tableaux."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from ocp_models.settings import Settings
+
+
+class MaxEntSettings(Settings):
+    sigma: float | None = Field(
+        None,
+        ge=1e-6,
+        le=1e9,
+        description="Standard deviation of a Gaussian prior on each weight, whose penalty is (w−μ)²/2σ². "
+        "By default there is no prior.",
+    )
+    mu: float = Field(0.0, ge=-1e6, le=1e6, description="Mean of the prior that `sigma` sets.")
+    negative_weights: bool = Field(False, description="Let weights fall below zero, rewarding violations.")
+    starts: int = Field(
+        10, ge=1, le=1000, description="Starting points to try where hidden structure makes local optima."
+    )
+
+    @model_validator(mode="after")
+    def _mu_has_a_prior(self) -> Self:
+        if self.mu != 0 and self.sigma is None:
+            raise ValueError("mu is the mean of a prior, and has no effect without sigma. Give sigma too.")
+        return self
+
+
+class NoisySettings(Settings):
+    """What the two theories with evaluation noise share."""
+
+    learner: Literal["likelihood", "gla"] = Field(
+        "likelihood",
+        description="`likelihood` maximises the likelihood. `gla` is the Gradual Learning Algorithm, "
+        "which learns from one datum at a time.",
+    )
+    noise: float = Field(2.0, ge=1e-3, le=1e3, description="Standard deviation of the evaluation noise.")
+    starts: int = Field(
+        6, ge=1, le=1000, description="Starting points for `likelihood`, where it can have local optima."
+    )
+    plasticity: float = Field(1.0, gt=0, le=1e3, description="The GLA's step in its first stage.")
+    plasticity_decrement: float = Field(
+        0.1, gt=0, le=1, description="What the GLA's plasticity is multiplied by after each stage."
+    )
+    plasticity_spread: float = Field(
+        0.1, ge=0, le=1, description="Standard deviation of the GLA's step, as a share of the plasticity."
+    )
+    stages: int = Field(4, ge=1, le=100, description="How many plasticities the GLA goes through.")
+    data_per_stage: int = Field(
+        100_000, ge=1, le=10**9, description="How many learning data the GLA hears at each plasticity."
+    )
+
+
+class StochasticOTSettings(NoisySettings):
+    initial: float = Field(
+        100.0,
+        ge=-1e6,
+        le=1e6,
+        description="The ranking value at which the GLA starts, and on which `likelihood` centres its values.",
+    )
+    update: Literal["symmetric", "magri"] = Field(
+        "symmetric",
+        description="The GLA's update. `symmetric` is Boersma's. `magri` demotes only undominated "
+        "constraints, and promotes by less than it demotes.",
+    )
+    margin: float = Field(
+        20.0,
+        ge=0,
+        le=1e3,
+        description="How far a constraint is kept above those that it dominates in a fixed `ranking`.",
+    )
+
+
+class NoisyHGSettings(NoisySettings):
+    initial: float = Field(0.0, ge=-1e6, le=1e6, description="The weight at which the GLA starts.")
+    negative_weights: bool = Field(
+        False, description="Let mean weights fall below zero. The noise is never clipped."
+    )
+
+
+class PartialOrderSettings(Settings):
+    starts: int = Field(
+        100, ge=1, le=100_000, description="Starting points of the search for the best stratified order."
+    )
