@@ -106,14 +106,16 @@ def novel_scores(judge: Judge, language: Language, seed: int, *, with_terms: boo
     The terms' sizes for the same forms go into arrays, so that two models' terms can be lined up.
     """
     forms = _novel_sample(language, seed)
-    columns = {"form": forms.spellings, "score": judge.own(forms), "whole_form_score": judge.whole(forms)}
+    table = Table(
+        {"form": forms.spellings, "score": judge.own(forms), "whole_form_score": judge.whole(forms)}
+    )
     arrays: Arrays = {}
     if with_terms and (terms := judge.terms(forms)) is not None:
         arrays = {
             "novel_term_names": np.array(terms.names, str),
             "novel_term_sizes": terms.sizes.astype(np.float32),
         }
-    return Report(tables={"novel": Table(columns)}, arrays=arrays)
+    return Report(tables={"novel": table}, arrays=arrays)
 
 
 @lru_cache(maxsize=4)

@@ -1,5 +1,6 @@
 """What the replication measures in a group of trials, and how it prints each measure."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -41,7 +42,7 @@ class Measure:
             margins.append(
                 (found.high - found.low) / 2 if found.high is not None and found.low is not None else 0
             )
-        return float(np.hypot(*margins))
+        return math.hypot(*margins)
 
     @property
     def interval(self) -> str:
@@ -86,7 +87,7 @@ def by_set(trials: Trials, column: str, experiment: int, factor: str, *, others:
     table = trials[0].tables["wordlikeness_sets"]
     rows = np.equal(table["experiment"], experiment) & ((np.array(table["factor"]) == factor) != others)
     values = np.array([trial.tables["wordlikeness_sets"][column] for trial in trials])[:, rows]
-    return values.reshape(len(trials), max(table["set"]), -1)
+    return np.asarray(values.reshape(len(trials), max(table["set"]), -1))
 
 
 def significant(trials: Trials, experiment: int, factor: str, level: float) -> Measure:

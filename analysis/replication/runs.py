@@ -60,7 +60,7 @@ def _pharyngeal_unit(model: PhonotacticModel[Any], language: Language) -> Report
     terms = model.terms(possible.forms)
     assert terms is not None
     violates = possible.violations.adjacent[:, index] > 0
-    unit = np.nanargmax(correlations(terms.sizes, ~violates[:, None]))
+    unit = np.nanargmax(correlations(terms.sizes, 1.0 - violates[:, None]))
     favours = terms.sizes[:, unit] > 0
     codes = possible.forms.codes
     q, guttural = (
