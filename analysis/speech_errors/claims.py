@@ -68,9 +68,8 @@ def findings(learner: Learner, seed: int) -> Iterator[Finding]:
 
 
 def _gain(course: Course, order: str, passes: int) -> float:
-    """The effect of a restriction, less the same measure before the exposure."""
-    before, after = (effect(at, order) or 0 for at in course.exposure if at.passes in (0, passes))
-    return 100 * (after - before)
+    before, after = (at for at in course.exposure if at.passes in (0, passes))
+    return 100 * (effect(before, after, order) or 0)
 
 
 def _spread(course: Course) -> float:

@@ -53,13 +53,16 @@ def frequency_effect(last: Measurement) -> float | None:
     return None if frequent.all() else float(last.kept[frequent].mean() - last.kept[~frequent].mean())
 
 
-def effect(measurement: Measurement, order: str) -> float | None:
-    """How much more often errors obey restrictions of this order than other segments keep their position."""
-    orders = measurement.probe.orders
+def effect(before: Measurement, after: Measurement, order: str) -> float | None:
+    """The rise in errors that obey restrictions of this order, less that in other segments' keeping position.
+
+    Rises are compared because the lexicon alone already favours some segments in some positions.
+    """
+    orders = after.probe.orders
     if order not in orders or "unrestricted" not in orders:
         return None
-    obeyed = measurement.mean(measurement.obeyed, orders[order])
-    return obeyed - measurement.mean(measurement.kept, orders["unrestricted"])
+    obeyed = after.mean(after.obeyed - before.obeyed, orders[order])
+    return obeyed - after.mean(after.kept - before.kept, orders["unrestricted"])
 
 
 def _position_keeping(last: Measurement) -> Report:
@@ -88,28 +91,33 @@ def _position_keeping(last: Measurement) -> Report:
 def _effects(course: Course) -> Report:
     if not course.exposure:
         return Report()
-    last, segments = course.exposure[-1], course.task.patterns.forms.inventory.segments
-    orders, restrictions = last.probe.orders, last.probe.restrictions
-    rows = ((segments[code], found.order, found.description) for code, found in restrictions.items())
-    result = Report(tables={"restrictions": Table.from_rows(["segment", "restriction", "where"], rows)})
+    first, last = course.exposure[0], course.exposure[-1]
+    segments, orders = course.task.patterns.forms.inventory.segments, last.probe.orders
+    rows = (
+        (segments[code], found.order, found.description) for code, found in last.probe.restrictions.items()
+    )
+    result = Report(
+        "The exposure restricts no segment." if set(orders) == {"unrestricted"} else "",
+        tables={"restrictions": Table.from_rows(["segment", "restriction", "where"], rows)},
+    )
     for order, adjective in _ADJECTIVES.items():
         if order in orders:
-            obeyed, gain = last.mean(last.obeyed, orders[order]), effect(last, order)
+            before, after = (at.mean(at.obeyed, orders[order]) for at in (first, last))
+            gain, alone = (
+                effect(first, last, order),
+                "The exposure has no unrestricted segment to compare with.",
+            )
             result |= Report(
-                f"After the exposure, {obeyed:.1%} of the errors of segments under a {adjective} "
-                "restriction obey it.",
-                {f"{order}_obeyed": obeyed, f"{order}_effect": gain},
-                notes={f"{order}_effect": "The exposure has no unrestricted segment to compare with."}
-                if gain is None
-                else {},
+                f"Over the exposure, errors that obey a {adjective} restriction go from "
+                f"{before:.1%} to {after:.1%}.",
+                {f"{order}_obeyed": after, f"{order}_effect": gain},
+                notes={f"{order}_effect": alone} if gain is None else {},
             )
     if "unrestricted" in orders:
-        kept = last.mean(last.kept, orders["unrestricted"])
+        before, after = (at.mean(at.kept, orders["unrestricted"]) for at in (first, last))
         result |= Report(
-            f"Its unrestricted segments keep their position in {kept:.1%} of errors."
-            if len(orders) > 1
-            else f"The exposure restricts no segment, and after it {kept:.1%} of errors keep their position.",
-            {"unrestricted_kept": kept},
+            f"Unrestricted segments' errors that keep their position go from {before:.1%} to {after:.1%}.",
+            {"unrestricted_kept": after},
         )
     return result
 

@@ -67,6 +67,13 @@ def test_restrictions_are_read_off_the_exposure(lab, exposure, expected):
     assert {segment for segment, (order, _) in found.items() if order != "unrestricted"} == {"f", "s"}
     passes = [row["pass"] for row in trial.table("learning").rows() if row["restriction"] == expected[0]]
     assert passes == [0, 1, 2, 3, 5, 10]
+    kept = {
+        (r["pass"], r["restriction"]): r["kept"]
+        for r in trial.table("learning").rows()
+        if r["phase"] == "exposure"
+    }
+    restricted, others = (kept[10, order] - kept[0, order] for order in (expected[0], "unrestricted"))
+    assert trial.metrics[f"{expected[0]}_effect"] == pytest.approx(restricted - others)
 
 
 def test_an_error_can_obey_a_restriction_without_keeping_its_position():
