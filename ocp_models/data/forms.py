@@ -75,6 +75,7 @@ class Forms:
 
 def _encode(inventory: Inventory, spellings: list[str]) -> Ints:
     """Padded codes. Forms of spaced, known segments are looked up all at once, and any others one by one."""
+    _check_length(spellings, np.fromiter(map(len, spellings), int), 10 * MAX_FORM_SEGMENTS, "letters")
     segments = unicodedata.normalize("NFC", f" {_BOUNDARY} ".join([*spellings, ""])).split()
     codes = inventory.codes | {_BOUNDARY: PAD}
     flat = np.fromiter(map(codes.get, segments, repeat(_UNKNOWN)), np.int16, len(segments))
@@ -84,9 +85,13 @@ def _encode(inventory: Inventory, spellings: list[str]) -> Ints:
     else:
         encoded = list(map(inventory.encode, spellings))
         flat, lengths = np.fromiter(chain(*encoded), np.int16), np.array(list(map(len, encoded)))
-    if lengths.max() > MAX_FORM_SEGMENTS:
-        start = spellings[lengths.argmax()][:40]
-        raise InputError(f"The form '{start}…' has over {MAX_FORM_SEGMENTS} segments. Put one on a line.")
+    _check_length(spellings, lengths, MAX_FORM_SEGMENTS, "segments")
     padded = np.full((len(spellings), lengths.max()), PAD, np.int16)
     padded[np.arange(padded.shape[1]) < lengths[:, None]] = flat
     return padded
+
+
+def _check_length(spellings: list[str], lengths: Ints, limit: int, unit: str) -> None:
+    if lengths.max() > limit:
+        start = spellings[lengths.argmax()][:40]
+        raise InputError(f"The form '{start}…' has over {limit:,} {unit}. Put one form on a line.")

@@ -7,7 +7,7 @@ from ocp_models.data.forms import MAX_FORM_SEGMENTS
 from ocp_models.errors import InputError
 from ocp_models.formats.sheet import quoted
 
-ARABIC_LETTER = re.compile("[\u0621-\u064a\ufb50-\ufdff\ufe70-\ufefc]")
+ARABIC_LETTER = re.compile("[\u0621-\u064a\ufe80-\ufefc]")
 
 _IPA = "b t θ g ħ χ d ð r z s ʃ sˤ dˤ tˤ zˤ ʕ ʁ f q k l m n h w j j".split()  # noqa: SIM905
 _SEGMENTS = {
@@ -22,6 +22,8 @@ _UNWRITTEN = {
     "arabic": str.maketrans("", "", "\u064e\u064f\u0650\u0652\u0640\u200c\u200d"),
     "buckwalter": str.maketrans("", "", "aiuo_"),
 }
+# Text copied from a PDF has a code for each shape of a letter.
+_PLAIN_LETTERS = {shape: unicodedata.normalize("NFKC", chr(shape)) for shape in range(0xFE80, 0xFEFD)}
 _SHADDA = {"arabic": "\u0651", "buckwalter": "~"}
 
 
@@ -31,7 +33,7 @@ def transcribe(text: str, script: str) -> list[str]:
     >>> transcribe("ktb s>l md~", "buckwalter")
     ['k t b', 's ʔ l', 'm d d']
     """
-    words = unicodedata.normalize("NFKC", text).translate(_UNWRITTEN[script]).replace("،", " ").split()
+    words = text.translate(_PLAIN_LETTERS).translate(_UNWRITTEN[script]).replace("،", " ").split()
     if all(len(word) == 1 for word in words):
         words = ["".join(words)]
     return [_root(word, script) for word in words]

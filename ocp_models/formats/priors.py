@@ -18,8 +18,7 @@ _VARIANCE = re.compile("(sigma|σ) ?(2|²|sq|squared)|var|variance")
 
 
 def parse_prior(upload: Upload) -> Prior:
-    table = upload.below_title(3)
-    table = table.columns(table.codes.any(axis=0))
+    table = upload.below_title(3).without_empty_columns()
     if table.width < 3:
         raise InputError("A prior needs three columns: constraint, mu and sigma.")
     stated = upload.options.format

@@ -14,12 +14,13 @@ import numpy as np
 from ocp_models.arrays import Bools, Ints
 from ocp_models.errors import InputError
 from ocp_models.formats.grouping import group
-from ocp_models.formats.limits import MAX_NAME_LETTERS, check_shape
+from ocp_models.formats.limits import MAX_CELL_LETTERS, MAX_NAME_LETTERS, check_shape, check_size
 
 CONVERTED = "\0"
 """Begins a cell that a spreadsheet holds as a date, a truth value or an error. No text holds this letter."""
 
 _UNSEEN = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
+_PILE_OF_MARKS = re.compile(r"[^\w\s\x00-\x7f]{51}")
 _LINE_BREAK = re.compile("[\t\n\r]+")
 
 
@@ -27,6 +28,9 @@ def tidy(text: str) -> str:
     """A cell or a name as it is compared: in NFC, on one line, without padding or direction marks."""
     if not text.isprintable():
         text = _LINE_BREAK.sub(" ", _UNSEEN.sub("", text))
+    # Normalising takes time in the square of the number of marks on one letter.
+    if len(text) > 100 and _PILE_OF_MARKS.search(text):
+        raise InputError(f"{quoted(text)} has over 50 diacritics or signs in a row. Is the encoding right?")
     return unicodedata.normalize("NFC", text).strip()
 
 
@@ -75,13 +79,14 @@ class Sheet:
             check_shape(len(lengths), width)
             cells.append(np.fromiter(map(raw.__getitem__, chain(*batch)), np.int32, sum(sizes)))
         texts, flat = list(raw), np.concatenate(cells)
+        check_size(max(map(len, texts)), MAX_CELL_LETTERS, "letters in one cell")
         if not _all_tidy(texts):
             distinct, renumbered = group(list(map(tidy, texts)))
             texts, flat = list(distinct), renumbered.astype(np.int32)[flat]
         codes = np.zeros((len(lengths), width), np.int32)
         codes[np.arange(width) < np.array(lengths, int)[:, None]] = flat
         sheet = cls(texts, codes, np.arange(len(codes)) + 1, np.arange(width) + 1)
-        return sheet[codes.any(axis=1)].trimmed()
+        return sheet[np.flatnonzero(codes.any(axis=1))].trimmed()
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -104,6 +109,9 @@ class Sheet:
         """Without the empty columns to the left and right."""
         used = np.flatnonzero(self.codes.any(axis=0))
         return self.columns(slice(used[0], used[-1] + 1)) if len(used) else self
+
+    def without_empty_columns(self) -> Sheet:
+        return self.columns(np.flatnonzero(self.codes.any(axis=0)))
 
     def row(self, row: int) -> list[str]:
         return [self.texts[code] for code in self.codes[row].tolist()]

@@ -103,17 +103,19 @@ class Upload:
 
 
 def _delimiter(text: str) -> str:
-    if "," not in text and ";" not in text:
-        return "tab" if "\t" in text else "none"
+    present = [name for name in ("tab", "semicolon", "comma") if _DELIMITERS[name] in text]
+    if len(present) < 2:
+        return present[0] if present else "none"
     lines = [found[0][:400] for found in islice(_DELIMITED_LINE.finditer(text), 20)]
     # Names and numbers hold commas, at times so evenly as to mislead the detector, but never tabs.
     if 2 * sum("\t" in line for line in lines) >= len(lines):
         return "tab"
-    sample = "\n".join(lines)
-    dialect = clevercsv.Detector().detect(sample, delimiters=[mark for mark in "\t;," if mark in sample])
-    if dialect is None:
-        raise InputError("It isn't clear what separates the cells. State the delimiter.")
-    return next((name for name, mark in _DELIMITERS.items() if mark == dialect.delimiter), "none")
+    dialect = clevercsv.Detector().detect(
+        "\n".join(lines), delimiters=[_DELIMITERS[name] for name in present]
+    )
+    if found := next((name for name in present if dialect and dialect.delimiter == _DELIMITERS[name]), ""):
+        return found
+    raise InputError(f"It isn't clear what separates the cells. State delimiter={' or '.join(present)}.")
 
 
 def _split(text: str, delimiter: str) -> Sheet:

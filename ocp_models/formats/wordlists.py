@@ -27,6 +27,8 @@ _FORM = (
 _COUNT = ("counts?", "freq|frequency|frequencies", "n|tokens?|weight", ".*(count|freq).*")
 _CONTEXT = ("contexts?", "speakers?|(speech )?rate|condition")
 _RATING = ("ratings?", ".*(rating|judge?ment|likert|acceptability).*", "scores?|responses?|values?|mean")
+# Words with spaces between them, which are too long to be segments.
+_PROSE = re.compile(r"[A-Za-z]{4}:? | [A-Za-z]{4}")
 
 
 def parse_lexicon(upload: Upload) -> Lexicon:
@@ -93,19 +95,23 @@ def _split_header(upload: Upload, number: Sequence[str]) -> tuple[list[str], She
         patterns = (*_FORM, *number) if len(cells) > 1 else _FORM if alone else ()
         words = {label(cell) for cell in cells if len(cell) > 1}
         matches.append(sum(any(re.fullmatch(pattern, word) for word in words) for pattern in patterns))
-    if any(matches):
-        top = matches.index(max(matches))
-    else:
-        # Without a header, only a blank row sets a title apart from a form that lacks its number.
-        top = int(sheet.filled[:, 1:].any(axis=1).argmax())
-        top *= 0 < top <= MAX_TITLE_ROWS and _follows_gap(sheet, top) and is_number(sheet.text(top, 1))
-    table = upload.from_row(top)
-    table = table.columns(table.codes.any(axis=0))
+    top = matches.index(max(matches)) if any(matches) else _title_rows(upload)
+    table = upload.from_row(top).without_empty_columns()
     if not any(matches):
         return [], table
     if len(table) == 1:
         raise InputError("The file has a header and no forms.")
     return table.row(0), table[1:]
+
+
+def _title_rows(upload: Upload) -> int:
+    """Without a header, only a blank row sets a title apart, and only if it doesn't look like the forms."""
+    sheet = upload.sheet
+    top = next((row for row in range(1, min(len(sheet), MAX_TITLE_ROWS + 1)) if _follows_gap(sheet, row)), 0)
+    if sheet.width > 1:
+        return top if not sheet[:top].filled[:, 1:].any() and is_number(sheet.text(top, 1)) else 0
+    prose = [bool(_PROSE.search(sheet.text(row, 0))) for row in range(min(len(sheet), top + 20))]
+    return top if all(prose[:top]) and not any(prose[top:]) and upload.options.format != "buckwalter" else 0
 
 
 def _follows_gap(sheet: Sheet, row: int) -> bool:

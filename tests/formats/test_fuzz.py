@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -107,3 +108,17 @@ def test_damaged_bytes(encoding):
         at = rng.randrange(len(clean))
         outcomes.add(accepted(kind, clean[:at] + rng.randbytes(rng.randrange(4)) + clean[at + 2 :]))
     assert False in outcomes
+
+
+def test_memory_stays_in_proportion_when_a_piece_is_repeated():
+    rng = random.Random(0)
+    for kind, rows, _ in SAMPLES.values():
+        for piece in rng.sample(PIECES, 2):
+            source = text(rows)
+            at = rng.randrange(len(source))
+            tracemalloc.start()
+            try:
+                accepted(kind, source[:at] + piece * 4_000 + source[at:])
+                assert tracemalloc.get_traced_memory()[1] < 50_000_000
+            finally:
+                tracemalloc.stop()

@@ -150,6 +150,8 @@ def test_a_workbook_that_unpacks_past_the_limit_is_refused():
         ("lexicon", "a\t" * 6_000, "5,000 columns"),
         ("tableaux", "a\t" * 4_000 + "\nb" * 6_000, "20,000,000 cells"),
         ("lexicon", "a " * 300, "200 segments"),
+        ("ratings", "a," + "1" * 200_000, "letters in one cell"),
+        ("lexicon", "a" + "\u0301\u0323" * 40_000, "diacritics"),
         ("lexicon", "a" * 2_000, "1,000 letters"),
         ("features", "\tvoice\n" + "".join(f"s{n}\t+\n" for n in range(1_001)), "1,000 segments"),
         ("ranking", " >> ".join(f"C{n}" for n in range(1_001)), "1,000 constraints"),

@@ -17,6 +17,7 @@ from tests.formats.saving import mentions, table, understand
         ("كتب سأل\n  مدد ظلم", {}),
         ("كَتَبَ، سئل، مدّ، ظـلم", {}),
         ("ك ت ب\nس ء ل\nم د د\nظ ل م", {}),
+        ("\ufedb\ufe98\ufe90 سأل مدد ظلم", {}),
         ("كتب,سؤل\nمدد,ظلم", {}),
         ("root\tcount\nكتب\t1\nسأل\t1\nمدد\t1\nظلم\t1", {}),
         ("ktb\ns'l\nmdd\nZlm", {"format": "buckwalter"}),
@@ -47,6 +48,13 @@ def test_leading_quotes_never_merge_forms(delimiter):
 def test_a_header_word_further_down_is_a_form():
     assert table("lexicon", "cat\nword\nroot")["form"] == ["cat", "word", "root"]
     assert table("lexicon", "n\t3\nm\t2")["form"] == ["n", "m"]
+
+
+def test_a_title_above_a_list_with_no_header():
+    reading = understand("lexicon", "Shona verbs\n\nb a\nd a")
+    assert (reading.value.forms, len(reading.summary["notes"])) == (("b a", "d a"), 1)
+    assert table("lexicon", "tsh a\n\nb a")["form"] == ["tsh a", "b a"]
+    assert table("lexicon", "mango\n\nbanana")["form"] == ["mango", "banana"]
 
 
 def test_contexts_without_counts_and_row_numbers():
