@@ -8,10 +8,13 @@ from ocp_models.settings import Settings
 
 
 class RecurrentSettings(Settings):
-    hidden: int = Field(64, ge=1, le=512, description="The recurrent layer's units.")
+    hidden: int = Field(96, ge=1, le=512, description="The recurrent layer's units.")
     rate: float = Field(0.005, gt=0, le=0.1, description="Adam's learning rate.")
     decay: float = Field(
-        0.01, ge=0, le=5, description="Each update multiplies the weights by 1 − decay · rate."
+        5.0,
+        ge=0,
+        le=1000,
+        description="Each pass over the forms multiplies the weights by exp(−decay · rate).",
     )
     batch: int = Field(64, ge=1, le=1024, description="The forms in each update.")
     validation: float = Field(

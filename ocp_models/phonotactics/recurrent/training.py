@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -100,7 +101,9 @@ class _Learner:
         propagate(self._layers, *batch)
         backpropagate(self._layers, self._gradient_layers, *batch)
         self.updates += 1
-        rate, decay = self._settings.rate, self._settings.decay
+        # Like a prior, decay counts for less in each update when there are more forms.
+        rate, passes = self._settings.rate, len(rows) / len(self.sequences.symbols)
+        decay = -math.expm1(-self._settings.decay * rate * passes)
         _adam(
             self._weights, self._gradient, self._mean, self._square, self.average, self.updates, rate, decay
         )
@@ -125,7 +128,7 @@ def _adam(
     """
     single = np.float32
     size = single(rate * np.sqrt(1 - 0.999**update) / (1 - 0.9**update))
-    shrinkage, recency = single(rate * decay), single(10 / (update + 9))
+    shrinkage, recency = single(decay), single(10 / (update + 9))
     for i in range(len(weights)):
         mean[i] = _normal(mean[i] + single(0.1) * (gradient[i] - mean[i]))
         square[i] = _normal(square[i] + single(0.001) * (gradient[i] * gradient[i] - square[i]))
