@@ -1,0 +1,112 @@
+"""The verdict on models of a lexicon."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from analysis.comparison.entrants import Entrant, numbers
+from analysis.comparison.novel import line_up, separating_forms
+from analysis.comparison.ranking import Ranking, rank
+from analysis.comparison.verdict import PAIR_COLUMNS, TRIAL_COLUMNS, Measure, labels, verdict
+from ocp_models.arrays import Floats, Ints
+from ocp_models.report import Report, Table
+
+_AUCS = ("auc_matched", "auc")
+_OF_FULL_FITS = ("ocp_r2", "matched_ocp_r2", "pearson", "spearman", "pearson_fitted")
+_LEAST_LEAD = 0.001
+
+
+@dataclass(frozen=True, eq=False)
+class _Heldout:
+    """Every form of the lexicon, as it was scored when it was held out."""
+
+    forms: list[str]
+    folds: Ints
+    shares: dict[str, Floats]
+    """By kind of AUC: the share of unattested forms that each form outscores, averaged over seeds."""
+
+
+def compare_lexicon_models(entrants: Sequence[Entrant], measure_name: str) -> Report:
+    measure = Measure(measure_name, f"held-out {measure_name}", 3, _LEAST_LEAD, "forms")
+    tested = {entrant: _heldout(entrant) for entrant in entrants if entrant.folds}
+    columns: dict[str, dict[str, Any]] = {
+        name: {entrant.label: _mean(own.shares[name]) for entrant, own in tested.items()}
+        for name in _AUCS
+        if name != measure_name
+    }
+    for name in _OF_FULL_FITS:
+        columns[f"{name}_whole"] = {entrant.label: entrant.metric(f"{name}_whole") for entrant in entrants}
+    ranking, details, remark = None, Report(), ""
+    if tested:
+        some, first = next(iter(tested.items()))
+        shares = np.column_stack([own.shares[measure_name] for own in tested.values()])
+        known = np.isfinite(shares).all(axis=1)
+        details = _design(some, first, int((~known).sum()))
+        remark = f"No held-out form has an unattested one to match, so {measure_name} is undefined."
+        if known.any():
+            ranking = rank(list(tested), shares[known] / known.sum(), measure.least, first.folds[known])
+            by_model = dict(zip(tested, shares[known].T, strict=True))
+            details |= _drivers(ranking, np.array(first.forms)[known].tolist(), by_model)
+            remark = (
+                f"{ranking.entrants[0].label} scores {ranking.scores[0]:.3f}, where segment frequencies "
+                f"alone score {details.metrics[f'{measure_name}_floor']:.3f}."
+            )
+    fitted = [entrant for entrant in (ranking.entrants if ranking else entrants) if entrant.full]
+    empty = _drivers(Ranking((), (), ()), [], {})
+    found = verdict(entrants, ranking, measure, columns, remark) | empty | details
+    return found | separating_forms(fitted) | line_up(fitted)
+
+
+def _heldout(entrant: Entrant) -> _Heldout:
+    tables = [[fit.table("heldout") for fit in fold] for fold in entrant.folds]
+    return _Heldout(
+        [form for fold in tables for form in fold[0]["form"]],
+        np.repeat(np.arange(len(tables)), [len(fold[0]) for fold in tables]),
+        {
+            name: np.concatenate([np.mean([numbers(t, name) for t in fold], axis=0) for fold in tables])
+            for name in _AUCS
+        },
+    )
+
+
+def _mean(shares: Floats) -> float | None:
+    return float(np.nanmean(shares)) if np.isfinite(shares).any() else None
+
+
+def _design(entrant: Entrant, heldout: _Heldout, unmatched: int) -> Report:
+    floors = {}
+    for name in _AUCS:
+        by_fold = np.array([fold[0].metrics.get(f"{name}_floor") for fold in entrant.folds], dtype=float)
+        floors[f"{name}_floor"] = _mean(by_fold[heldout.folds][np.isfinite(heldout.shares[name])])
+    folds = f"The {len(heldout.forms):,} distinct forms are split into {len(entrant.folds)} folds."
+    if unmatched:
+        folds += f" {unmatched:,} have no comparable unattested form, and count for no model."
+    return Report(
+        metrics={"folds": len(entrant.folds), "forms": len(heldout.forms), **floors},
+        notes={
+            "folds": f"{folds} The intervals are widened where fits differ from fold to fold.",
+            "summary": "Every measure is of whole-form scores, which put all models on one scale. The OCP "
+            "effects need classes and the correlations need ratings; both are of fits to all the data.",
+        },
+    )
+
+
+def _drivers(ranking: Ranking, forms: Sequence[str], shares: dict[Entrant, Floats]) -> Report:
+    """The attested forms on which two models disagree most are also those that move the lead most."""
+    rows = [
+        (
+            *labels(pair),
+            forms[item],
+            float(shares[pair.model][item]),
+            float(shares[pair.rival][item]),
+            float(pair.differences[item]),
+            pair.model.trial,
+            pair.rival.trial,
+        )
+        for pair in ranking.pairs
+        for item in pair.drivers()
+    ]
+    names = (*PAIR_COLUMNS, "form", "model_share", "rival_share", "difference", *TRIAL_COLUMNS)
+    return Report(tables={"disagreements": Table.from_rows(names, rows)})

@@ -1,0 +1,83 @@
+"""Models ranked on shared items, and which of their differences the data support."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from analysis.comparison.entrants import Entrant
+from analysis.comparison.intervals import fitting_margin, interval, resampled_totals
+from ocp_models.arrays import Floats, Ints
+
+ITEMS_A_PAIR = 5
+"""How many items a table names for each pair of models."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """Two models, the higher-ranked first."""
+
+    model: Entrant
+    rival: Entrant
+    differences: Floats
+    """Each item's part in the model's lead."""
+    low: float
+    high: float
+    distinct: bool
+    """Whether the data tell them apart."""
+
+    @property
+    def lead(self) -> float:
+        return float(self.differences.sum())
+
+    def drivers(self) -> list[int]:
+        """The items that move the lead most, either way."""
+        return largest(np.abs(self.differences))
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    entrants: Sequence[Entrant]
+    """The best first."""
+    scores: Sequence[float]
+    pairs: Sequence[Pair]
+    """The best model's come first."""
+
+    @property
+    def challenges(self) -> Sequence[Pair]:
+        """The best model against each of the others."""
+        return self.pairs[: len(self.entrants) - 1]
+
+    @property
+    def winner(self) -> Entrant | None:
+        return self.entrants[0] if self.pairs and all(pair.distinct for pair in self.challenges) else None
+
+
+def rank(entrants: Sequence[Entrant], values: Floats, least: float, folds: Ints | None = None) -> Ranking:
+    """`values` is (items, entrants), and a model's score is the sum of its column.
+
+    A lead below `least` never counts: models that predict alike differ on every item by a trifle, often of
+    the same sign. With each item's fold, the intervals also cover the noise of fitting.
+    """
+    totals = values.sum(axis=0)
+    order = np.argsort(-np.round(totals / least, 6), kind="stable").tolist()
+    resampled, comparisons, pairs = resampled_totals(values), math.comb(len(order), 2), []
+    for first, second in combinations(order, 2):
+        differences = values[:, first] - values[:, second]
+        lead = float(differences.sum())
+        low, high = interval(resampled[:, first] - resampled[:, second], comparisons)
+        if folds is not None and (margin := fitting_margin(differences, folds, comparisons)):
+            low, high = lead - math.hypot(lead - low, margin), lead + math.hypot(high - lead, margin)
+        distinct = lead >= least and low > least / 1000
+        pairs.append(Pair(entrants[first], entrants[second], differences, low, high, distinct))
+    return Ranking([entrants[i] for i in order], totals[order].tolist(), pairs)
+
+
+def largest(sizes: Floats) -> list[int]:
+    """Where the few largest are, in order. Zeros and rounding errors are left out."""
+    order = np.argsort(-sizes.round(12), kind="stable")[:ITEMS_A_PAIR]
+    return [index for index in order.tolist() if sizes[index] > 1e-9]

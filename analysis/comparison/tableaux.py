@@ -1,0 +1,163 @@
+"""The verdict on grammars of the same tableaux."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from analysis.comparison.entrants import Entrant, numbers
+from analysis.comparison.full_fits import FullFits
+from analysis.comparison.nested import likelihood_ratio_tests
+from analysis.comparison.observations import Observations, stored_probabilities
+from analysis.comparison.ranking import Ranking, rank
+from analysis.comparison.verdict import PAIR_COLUMNS, TRIAL_COLUMNS, Measure, labels, listed, verdict
+from ocp_models.report import Report, Table
+
+_LEAST_LEAD = 2.0
+"""In log-likelihood: the worth of two parameters to AIC."""
+_LEAST_LEAD_A_TOKEN = 0.001
+"""Proportions have no natural unit, so their threshold follows their total."""
+_MOST_LAPSES = 1000
+_CRITERIA = (
+    "loglik is that of the fit to all the data, with the lapse. AIC and BIC need counts, and a model whose "
+    "free parameters can be counted; the Akaike weights are among the models that have an AIC. They take "
+    "tokens to be independent and these inputs to be the only ones, so they are bolder than the verdict."
+)
+
+
+def compare_grammars(entrants: Sequence[Entrant], lapse: float) -> Report:
+    fitted = [entrant for entrant in entrants if entrant.full]
+    tested = [entrant for entrant in entrants if entrant.folds]
+    full = FullFits(fitted) if fitted else None
+    fits = [*(entrant.full[0] for entrant in fitted), *(entrant.folds[0][0] for entrant in tested)]
+    counted = any(fit.metrics["observations"] is not None for fit in fits)
+    columns = full.criteria(lapse, counted=counted) if full else {}
+    if tested:
+        test = _CrossValidation(tested, lapse, counted=counted)
+        remark = " ".join(filter(None, [test.remark(), _by_aic(test.ranking, columns.get("aic", {}))]))
+        report = verdict(entrants, test.ranking, test.measure, columns, remark) | test.report()
+        order = [*test.ranking.entrants, *fitted]
+    else:
+        untested = any(entrant.status == "finished" for entrant in entrants)
+        remark = "There is no winner: one tableau is too little to both fit and test on." if untested else ""
+        report, order = verdict(entrants, None, _measure(_LEAST_LEAD), columns, remark), fitted
+    if full:
+        report |= Report(tables={"disagreements": full.disagreements(order)}, notes={"summary": _CRITERIA})
+    return report | likelihood_ratio_tests(fitted if counted else [])
+
+
+def _measure(least: float) -> Measure:
+    digits = 1 if least >= 1 else 3
+    return Measure("heldout_loglik", "held-out log-likelihood", digits, least, "distinct tableaux")
+
+
+def _by_aic(ranking: Ranking, aic: Mapping[str, float]) -> str:
+    """Few tableaux can't support a general claim, but one model may plainly fit those few better."""
+    best = sorted(aic, key=aic.__getitem__)
+    if ranking.winner or len(best) < 2 or (gap := aic[best[1]] - aic[best[0]]) < 10:
+        return ""
+    return f"For these inputs alone, AIC favours {best[0]} over {best[1]} by {gap:,.1f}."
+
+
+class _CrossValidation:
+    """Inputs with the same violations get the same predictions and errors, so they count as one item."""
+
+    def __init__(self, entrants: Sequence[Entrant], lapse: float, *, counted: bool) -> None:
+        self.lapse, self.folds = lapse, entrants[0].folds
+        tables = [fold[0].table("heldout") for fold in self.folds]
+        self.seen = seen = Observations.of(tables)
+        self.probabilities = {e: stored_probabilities(e.folds, "heldout") for e in entrants}
+        self.items = np.unique(
+            np.concatenate([numbers(table, "pattern") for table in tables]), return_inverse=True
+        )[1]
+        self.measure = _measure(_LEAST_LEAD if counted else _LEAST_LEAD_A_TOKEN * seen.frequencies.sum())
+        self.ranking = self._rank(lapse)
+        self.members: dict[int, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+        for item, name, frequency in zip(
+            self.items.tolist(), seen.inputs, seen.frequencies.tolist(), strict=True
+        ):
+            self.members[item][name] += frequency
+        self.lapses = [row for entrant in self.ranking.entrants for row in self._lapses(entrant)]
+
+    def _rank(self, lapse: float) -> Ranking:
+        values = [np.bincount(self.items, self.seen.logliks(p, lapse)) for p in self.probabilities.values()]
+        return rank(list(self.probabilities), np.column_stack(values), self.measure.least)
+
+    def _name(self, item: int) -> str:
+        return max(self.members[item], key=self.members[item].__getitem__)
+
+    def _lapses(self, entrant: Entrant) -> list[tuple[str, str, str, float, float]]:
+        """The held-out forms that got more of their probability from the lapse than from the model."""
+        seen, lowest = self.seen, self.probabilities[entrant].min(axis=0)
+        needed = (seen.frequencies > 0) & ((1 - self.lapse) * lowest < seen.floors(self.lapse))
+        forms: dict[tuple[str, str], list[int]] = defaultdict(list)
+        for row in np.flatnonzero(needed).tolist():
+            forms[seen.inputs[row], seen.candidates[row]].append(row)
+        return [
+            (entrant.label, *form, float(seen.frequencies[rows].sum()), float(lowest[rows].min()))
+            for form, rows in forms.items()
+        ]
+
+    def remark(self) -> str:
+        if not self.ranking.pairs:
+            return ""
+        closest, sentences = self.ranking.pairs[0], []
+        top = int(closest.differences.argmax())
+        if closest.lead >= self.measure.least and (share := closest.differences[top] / closest.lead) >= 1 / 3:
+            twins = len(self.members[top]) - 1
+            name = (
+                f"{self._name(top)}, with {twins:,} more of the same violations,"
+                if twins
+                else self._name(top)
+            )
+            part = "all" if share >= 1 else f"{share:.0%}"
+            sentences.append(f"The input {name} supplies {part} of the lead over {closest.rival.label}.")
+        if winner := self.ranking.winner:
+            others = (self.lapse / 10, min(self.lapse * 10, 0.5))
+            if fragile := [f"{other:g}" for other in others if self._rank(other).winner is not winner]:
+                sentences.append(f"The win depends on the lapse: it is lost at {listed(fragile)}.")
+        return " ".join(sentences)
+
+    def report(self) -> Report:
+        drivers = [
+            (
+                *labels(pair),
+                *(self._name(item), len(self.members[item]), sum(self.members[item].values())),
+                pair.differences[item],
+                pair.differences[item] / pair.lead if pair.lead >= self.measure.least else None,
+                *(pair.model.trial, pair.rival.trial),
+            )
+            for pair in self.ranking.pairs
+            for item in pair.drivers()
+        ]
+        driving = (*PAIR_COLUMNS, "input", "inputs", "frequency", "difference", "share", *TRIAL_COLUMNS)
+        lapses = sorted(self.lapses, key=lambda row: -row[3])[:_MOST_LAPSES]
+        inputs = sum(map(len, self.members.values()))
+        return Report(
+            metrics={
+                "folds": len(self.folds),
+                "lapse": self.lapse,
+                "inputs": inputs,
+                "patterns": len(self.members),
+            },
+            tables={
+                "drivers": Table.from_rows(driving, drivers),
+                "lapses": Table.from_rows(("model", "input", "candidate", "frequency", "predicted"), lapses),
+            },
+            notes={
+                "folds": f"The data are split by {self.folds[0][0].params['split']} into {len(self.folds)} "
+                f"folds. The {inputs:,} attested inputs make {len(self.members):,} distinct tableaux.",
+                "lapses": self._lapse_note(),
+            },
+        )
+
+    def _lapse_note(self) -> str:
+        models = [row[0] for row in self.lapses]
+        counts = [f"{models.count(label):,} under {label}" for label in dict.fromkeys(models)]
+        note = f"Every model spreads {self.lapse:g} of its probability evenly over an input's candidates. "
+        note += (
+            f"Held-out forms that needed it: {listed(counts)}." if counts else "No held-out form needed it."
+        )
+        return note + (
+            f" The table has the {_MOST_LAPSES:,} commonest." if len(models) > _MOST_LAPSES else ""
+        )

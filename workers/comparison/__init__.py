@@ -1,0 +1,1 @@
+"""A comparison as a job: the trials that it expands into, and its summary."""
