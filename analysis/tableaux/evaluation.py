@@ -153,7 +153,7 @@ def _problems(problems: Sequence[Problem], scored: Scored) -> Report:
 def _headline(grammar: Grammar[Any], scored: Scored) -> str:
     fitting, tableaux = grammar.fitting, scored.tableaux
     subject = grammar.title if fitting else f"{grammar.title}, as given,"
-    inputs = np.count_nonzero(tableaux.totals)
+    inputs = int(np.count_nonzero(tableaux.totals))
     if scored.loglik is not None:
         extent = f"{inputs:,} input{'s' * (inputs != 1)}"
         if tableaux.counted:
