@@ -11,7 +11,7 @@ serve: $(UV)
 	$(RUN) --no-dev ocplab serve
 
 test: $(UV)
-	$(RUN) pytest -n 2
+	$(RUN) pytest -n 2 --dist loadfile
 
 check: $(UV)
 	$(RUN) ruff format --check

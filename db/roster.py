@@ -20,5 +20,6 @@ def strike_off(connection: Connection, launcher: str) -> None:
     connection.execute(delete(Worker).where(theirs | (Worker.seen < clock(connection) - 86400)))
 
 
-def count_alive(connection: Connection) -> int:
-    return connection.scalar(select(func.count()).where(Worker.seen > clock(connection) - ALIVE_SECONDS)) or 0
+def count_alive(connection: Connection, prefix: str = "") -> int:
+    alive = select(func.count()).where(Worker.seen > clock(connection) - ALIVE_SECONDS)
+    return connection.scalar(alive.where(Worker.name.startswith(prefix, autoescape=True))) or 0

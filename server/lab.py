@@ -85,10 +85,13 @@ class Lab:
                 members.issue(connection, admins[0].id, "token", keep_token)
         self._add_bundled()
 
+    def live_workers(self, prefix: str = "") -> int:
+        with self.database.reading() as connection:
+            return roster.count_alive(connection, prefix)
+
     def health(self) -> Health:
         broker = self.broker.reachable()
         if not self.database.reachable():
             return Health("down", False, broker, 0)
-        with self.database.reading() as connection:
-            workers = roster.count_alive(connection)
+        workers = self.live_workers()
         return Health("ok" if broker and workers else "degraded", True, broker, workers)

@@ -95,7 +95,9 @@ class Fields:
             if (value := getattr(wanted, name)) is not None:
                 query = query.where(COLUMNS[name] == value)
         if wanted.owner is not None:
-            query = query.where(Trial.job_id.in_(select(Job.id).join(Member).filter_by(name=wanted.owner)))
+            query = query.where(
+                Trial.job_id.in_(select(Job.id).join(Member).where(Member.name == wanted.owner))
+            )
         if wanted.tag is not None:
             query = query.where(Trial.job_id.in_(select(JobTag.job_id).filter_by(tag=wanted.tag)))
         if wanted.dataset is not None:

@@ -1,6 +1,6 @@
 """Ordered pages of trials. A cursor is a place in the order, so new trials never shift a page."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -27,7 +27,7 @@ class _Stretch:
     query: Select[*tuple[Any, ...]]
     key: Any
     key_type: str
-    tiebreak: Any = Trial.id
+    tiebreak: Any = field(default_factory=lambda: Trial.id)
 
 
 def search(
@@ -69,12 +69,12 @@ def _stretches(fields: Fields, query: Select[*tuple[Any, ...]], name: str) -> li
             _Stretch(query.where(column.is_not(None)), column, key_type),
             _Stretch(query.where(column.is_(None)), None, "any"),
         ]
-    field = fields.indexed(name, "ordered")
-    joined, value = query.join_from(Trial, field.rows, field.of_trial), field.rows.c
+    indexed = fields.indexed(name, "ordered")
+    joined, value = query.join_from(Trial, indexed.rows, indexed.of_trial), indexed.rows.c
     return [
         _Stretch(joined.where(value.number.is_not(None)), value.number, "number", value.trial_id),
         _Stretch(joined.where(value.number.is_(None)), value.text, "text", value.trial_id),
-        _Stretch(query.where(~exists().where(field.of_trial)), None, "any"),
+        _Stretch(query.where(~exists().where(indexed.of_trial)), None, "any"),
     ]
 
 
@@ -84,7 +84,7 @@ def fields_in_use(connection: Connection, wanted: TrialFilter) -> list[str]:
     trials = fields.restrict(select(Trial.id), wanted)
     used = []
     for name in fields.ids:
-        field = fields.indexed(name, "used")
-        if connection.scalar(trials.join_from(Trial, field.rows, field.of_trial).limit(1)):
+        indexed = fields.indexed(name, "used")
+        if connection.scalar(trials.join_from(Trial, indexed.rows, indexed.of_trial).limit(1)):
             used.append(name)
     return sorted(used, key=lambda name: (name.startswith("metrics."), name))

@@ -41,12 +41,17 @@ def opened_lab() -> Iterator[Lab]:
         raise Unavailable(f"The database can't be used: {error.orig}") from None
 
 
+def host_prefix() -> str:
+    """How the names of this host's workers begin."""
+    return f"{socket.gethostname()}:"
+
+
 @contextmanager
 def workers_running(lab: Lab, processes: int | None, name: str | None = None) -> Iterator[None]:
     """`processes` is one for each core if it is None."""
     from workers.runtime.launcher import Launcher, usable_cores
 
-    name = f"{socket.gethostname()}:{name or f'{os.getpid()}-{os.urandom(4).hex()}'}"
+    name = host_prefix() + (name or os.urandom(6).hex())
     with ExitStack() as stack:
         if processes != 0:
             stack.enter_context(Launcher(lab.config, lab.database, name, processes or usable_cores()))

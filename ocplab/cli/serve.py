@@ -3,12 +3,13 @@
 import hashlib
 import signal
 import socket
+import sys
 import threading
 from contextlib import ExitStack
 
 import click
 
-from ocplab.cli.hosting import answering, opened_lab, workers_running
+from ocplab.cli.hosting import answering, host_prefix, opened_lab, workers_running
 from ocplab.errors import Refused
 from ocplab.local import home, local_token, sole_server
 
@@ -54,11 +55,16 @@ def serve(host: str, port: int, workers: int | None, link: bool) -> None:
 
 @click.command()
 @click.option("--processes", type=click.IntRange(1), help="[default: one for each core]")
-def worker(processes: int | None) -> None:
+@click.option(
+    "--check", is_flag=True, help="Only say, by the exit status, whether this host has a live worker."
+)
+def worker(processes: int | None, check: bool) -> None:
     """Run trials for the lab at OCPLAB_DATABASE_URL and OCPLAB_BROKER_URL, until Ctrl-C."""
     stop = _stop_requested()
     with opened_lab() as lab:
         lab.check_schema()
+        if check:
+            sys.exit(0 if lab.live_workers(host_prefix()) else 1)
         with workers_running(lab, processes):
             click.echo("Waiting for trials.")
             stop.wait()

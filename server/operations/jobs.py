@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from sqlalchemy import Connection
 
-from db import jobs, roster, trials
+from db import jobs, trials
 from db.database import Database
 from db.errors import NotFoundError
 from db.jobs import JobRecord
@@ -51,9 +51,8 @@ def _change(lab: Lab, member: MemberRecord, job_id: int, change: Callable[[Conne
 
 
 def _announce(lab: Lab, job_id: int) -> JobRecord:
-    with lab.database.reading() as connection:
-        job, workers = jobs.get(connection, job_id), roster.count_alive(connection)
-    lab.broker.wake(min(job.counts["queued"], max(workers, 1)))
+    job = find(lab, job_id)
+    lab.broker.wake(min(job.counts["queued"], max(lab.live_workers(), 1)))
     return job
 
 

@@ -1,0 +1,107 @@
+import csv
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.service.processes import OCPLAB, environment, free_port
+from workers.registry import kind_names
+
+TABLEAUX = "\t\t\t[b]Faith\t*Coda\nkat\tkat\t30\t\t1\n\tka\t10\t1\t\n"
+
+
+def answer(run, status=0):
+    assert run.returncode == status, run.stderr
+    assert "Traceback" not in run.stderr
+    return run.stderr if status else run.stdout
+
+
+def test_no_help_loads_numpy():
+    commands = [[], ["run"], ["upload"], *(["run", kind] for kind in kind_names())]
+    code = f"""
+import sys
+from ocplab.cli import main
+for command in {commands}:
+    assert main([*command, "--help"], standalone_mode=False) == 0
+assert "numpy" not in sys.modules
+"""
+    shown = answer(subprocess.run([sys.executable, "-c", code], capture_output=True, text=True))
+    assert "--hidden INTEGER" in shown
+    assert "--encoding TEXT" in shown
+
+
+def test_a_newcomer_needs_one_command_and_no_server(tmp_path):
+    (tmp_path / "my.txt").write_text(TABLEAUX)
+
+    def ocplab(*arguments):
+        options = {
+            "env": environment(tmp_path / "home"),
+            "cwd": tmp_path,
+            "capture_output": True,
+            "text": True,
+        }
+        return answer(subprocess.run([OCPLAB, *arguments], **options))
+
+    assert "[b]Faith" in ocplab("run", "maxent", "--tableaux", "my.txt")
+    rows = csv.DictReader(ocplab("export", "trial", "1", "predictions").splitlines())
+    assert [float(row["predicted"]) for row in rows] == pytest.approx([0.75, 0.25], abs=1e-4)
+
+
+def test_options_reach_the_job_and_results_come_back(server, tmp_path):
+    (file := tmp_path / "t.txt").write_text(TABLEAUX)
+    given = ["--tableaux", file, "--values", "[b]Faith=2", "--values", "*Coda=1e0", "--tag", "x", "--json"]
+    job = json.loads(answer(server.ocplab("run", "maxent", *given)))
+    assert job["params"] == {"tableaux": "t.txt", "values": {"[b]Faith": 2, "*Coda": 1}}
+    trial = job["trial"]["id"]
+    assert "0.7311" in answer(server.ocplab("show", "trial", trial, "predictions"))
+    assert "OTGrammar" in answer(server.ocplab("export", "trial", trial, "grammar.OTGrammar"))
+    assert [found["id"] for found in json.loads(answer(server.ocplab("jobs", "--tag", "x", "--json")))] == [
+        job["id"]
+    ]
+
+    assert "Summary" in answer(
+        server.ocplab("run", "probe", "--sweep", "x=1,20", "--trials", 3, "--tag", "y")
+    )
+    listed = answer(server.ocplab("trials", "--tag", "y", "--where", "metrics.y>5", "--order=-metrics.draw"))
+    assert listed.count("succeeded") == 3
+    answer(server.ocplab("export", "trials", "--tag", "y", "-o", saved := tmp_path / "trials.csv"))
+    answer(server.ocplab("export", "trial", 9999, "rows", "-o", saved), 2)
+    assert len(saved.read_text().splitlines()) == 7
+
+
+def test_cancel_retry_and_delete(server):
+    job = json.loads(answer(server.ocplab("run", "probe", "--seconds", 60, "--no-wait", "--json")))["id"]
+    assert "cancelled" in answer(server.ocplab("cancel", job))
+    answer(server.ocplab("delete", "job", job, "--yes"))
+    assert f"no job {job}" in answer(server.ocplab("retry", job), 2)
+
+
+def test_mistakes_get_a_message_and_an_exit_status(server, tmp_path):
+    (bad := tmp_path / "bad.txt").write_text(TABLEAUX.replace("30", "thirty"))
+    assert "thirty" in answer(server.ocplab("upload", bad, "--kind", "tableaux"), 2)
+    assert "No such file" in answer(server.ocplab("run", "maxent", "--tableaux", "./none.txt"), 2)
+    assert "--tableaux" in answer(server.ocplab("run", "maxent"), 2)
+    assert "no kind 'maxnet'" in answer(server.ocplab("run", "maxnet"), 2)
+    assert "params.x" in answer(server.ocplab("run", "probe", "--x", "many"), 2)
+    assert "Asked to refuse" in answer(server.ocplab("run", "probe", "--act", "refuse"), 1)
+    assert "already" in answer(server.ocplab("serve", "--port", 0), 2)
+    away = environment(tmp_path, OCPLAB_URL=f"http://127.0.0.1:{free_port()}", OCPLAB_TOKEN="t")
+    assert "can't be reached" in answer(
+        subprocess.run([OCPLAB, "jobs"], env=away, capture_output=True, text=True), 3
+    )
+
+
+def test_users_text_cannot_drive_the_terminal(server):
+    assert "\x1b" not in answer(server.ocplab("run", "probe", "--text", "\x1b[2J[/red]"))
+
+
+def test_members_are_added_listed_and_revoked(server):
+    token = answer(server.ocplab("user", "add", "second")).strip()
+    assert "already" in answer(server.ocplab("user", "add", "second"), 2)
+    with server.client(token) as client:
+        assert not client.connection.get("me").admin
+    answer(server.ocplab("user", "revoke", "second"))
+    listed = json.loads(answer(server.ocplab("user", "list", "--json")))
+    assert [(member["name"], member["active"]) for member in listed] == [("admin", True), ("second", False)]
+    assert token not in server.log.read_text()

@@ -1,0 +1,138 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from db import claims, jobs, members, trials
+from db.claims import Outcome
+from db.errors import StorageError
+from db.jobs import NewTrial, Order
+from db.migrations import upgrade
+from db.models import Base
+
+
+def queue(database, owner, size):
+    with database.writing() as connection:
+        if owner not in [member.name for member in members.everyone(connection)]:
+            members.add(connection, owner)
+        owner_id = next(member.id for member in members.everyone(connection) if member.name == owner)
+        planned = [NewTrial("probe", {"x": 1}, {}, seed) for seed in range(size)]
+        return jobs.add(connection, Order("probe", {}, {}, size, 0, None, []), planned, owner_id=owner_id)
+
+
+def take(database, size=1, lease=60):
+    with database.writing() as connection:
+        return claims.claim(connection, "host/1", lease, lambda _: size)
+
+
+def finish(database, claim, value=1.0):
+    with database.writing() as connection:
+        outcome = Outcome(metrics={"value": value}, tables={"t": b"rows"}, arrays=b"model")
+        claims.settle(connection, claim, {trial.id: outcome for trial in claim.trials})
+
+
+def change(database, action, *arguments, **options):
+    with database.writing() as connection:
+        return action(connection, *arguments, **options)
+
+
+def test_the_migrations_build_the_schema_of_the_models(database):
+    with database.reading() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+
+
+def test_a_database_of_a_later_release_is_refused(database):
+    change(database, lambda c: c.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(StorageError, match="Upgrade ocplab"):
+        upgrade(database)
+
+
+def test_racing_workers_take_each_trial_once(database):
+    job = queue(database, "a", 200)
+
+    def work(_):
+        taken = []
+        while claim := take(database, 3):
+            taken += [trial.id for trial in claim.trials]
+            finish(database, claim)
+        return taken
+
+    with ThreadPoolExecutor(4) as pool:
+        taken = [trial for part in pool.map(work, range(4)) for trial in part]
+    assert len(taken) == len(set(taken)) == 200
+    assert change(database, jobs.get, job).state == "succeeded"
+
+
+def test_a_worker_whose_lease_lapsed_stores_nothing(database):
+    job = queue(database, "a", 1)
+    stale = take(database, lease=-1)
+    change(database, claims.recover_lapsed)
+    fresh = take(database)
+    assert not change(database, claims.renew, stale, 60, 0.5)
+    finish(database, stale, 1.0)
+    finish(database, fresh, 2.0)
+    finish(database, stale, 3.0)
+    assert [trial.metrics for trial in change(database, trials.of_job, job)] == [{"value": 2.0}]
+
+
+def test_a_renewed_lease_stands_and_shows_progress(database):
+    job = queue(database, "a", 2)
+    claim = take(database, lease=-1)
+    assert change(database, claims.renew, claim, 60, 0.5)
+    change(database, claims.recover_lapsed)
+    found = change(database, jobs.get, job)
+    assert (found.state, found.counts["running"], found.progress) == ("running", 1, 0.25)
+
+
+def test_only_crashes_count_as_attempts(database):
+    job = queue(database, "a", 1)
+    for _ in range(5):
+        take(database)
+        change(database, claims.recover_from, "host", crashed=False)
+    for _ in range(claims.MOST_ATTEMPTS):
+        assert take(database)
+        change(database, claims.recover_from, "host", crashed=True)
+    (trial,) = change(database, trials.of_job, job)
+    assert trial.state == "failed"
+    assert "died or froze" in trial.error
+    change(database, jobs.retry, job)
+    assert take(database).trials[0].attempts == 0
+
+
+def test_members_take_turns_however_many_jobs_they_have(database):
+    big = queue(database, "a", 10_000)
+    finish(database, take(database))
+    small = [queue(database, "b", 1) for _ in range(3)]
+    order = []
+    for _ in range(6):
+        order.append((claim := take(database)).job_id)
+        finish(database, claim)
+    assert order == [small[0], big, small[1], big, small[2], big]
+
+
+def test_a_member_with_slow_trials_leaves_a_worker_for_the_others(database):
+    slow, quick = queue(database, "a", 10), queue(database, "b", 10)
+    assert take(database).job_id == slow
+    for _ in range(3):
+        assert (claim := take(database)).job_id == quick
+        finish(database, claim)
+
+
+def test_a_members_small_job_passes_their_own_sweep(database):
+    queue(database, "a", 100)
+    finish(database, take(database))
+    small = queue(database, "a", 1)
+    assert take(database).job_id == small
+
+
+def test_results_of_a_cancelled_or_deleted_job_are_dropped_and_ids_are_not_reused(database):
+    cancelled, deleted = queue(database, "a", 1), queue(database, "a", 1)
+    held = [take(database), take(database)]
+    change(database, jobs.cancel, cancelled)
+    change(database, jobs.remove, deleted)
+    for claim in held:
+        finish(database, claim)
+    assert [(t.state, t.metrics) for t in change(database, trials.of_job, cancelled)] == [("cancelled", {})]
+    assert queue(database, "a", 1) > deleted
+    assert take(database).trials[0].id > held[1].trials[0].id

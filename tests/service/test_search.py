@@ -1,0 +1,147 @@
+import csv
+import io
+import operator
+import random
+import statistics
+
+import pytest
+
+from db.models import now
+from server.sheets import as_latex
+
+SIGNS = {"=": operator.eq, "!=": operator.ne, "<": operator.lt, ">=": operator.ge}
+
+
+@pytest.fixture
+def everything(api):
+    """Trials with and without metrics, of two owners."""
+    api.submit(sweep={"x": [2, 9, 10, 100], "text": ["b", "10", "9"]}, trials=3, tags=["first"])
+    api.submit(
+        params={"lexicon": "arabic-roots"}, sweep={"act": ["work", "refuse"]}, trials=4, token=api.member("b")
+    )
+    api.work()
+    api.submit(params={"x": 9}, trials=3)
+    return api.get("trials")["items"]
+
+
+def value(trial, field):
+    group, _, name = field.partition(".")
+    return trial[group].get(name) if name else trial[group]
+
+
+def walk(api, between=lambda: None, **query):
+    page = {"next": None}
+    while True:
+        page = api.get("trials", **query, **({"cursor": page["next"]} if page["next"] else {}))
+        yield from (trial["id"] for trial in page["items"])
+        if not page["next"]:
+            return
+        between()
+
+
+def test_random_searches_agree_with_plain_python(api, everything):
+    rng = random.Random(1)
+    for _ in range(40):
+        conditions = [
+            (
+                field,
+                rng.choice(list(SIGNS)),
+                rng.choice([v for t in everything if (v := value(t, field)) is not None]),
+            )
+            for field in rng.sample(
+                ["params.x", "metrics.y", "params.act", "seed", "state"], rng.randint(0, 2)
+            )
+        ]
+        order = rng.choice(
+            ["id", "metrics.y", "params.x", "params.lexicon", "seed", "cpu_seconds", "finished", "state"]
+        )
+        descending = rng.random() < 0.5
+        matches = [
+            t
+            for t in everything
+            if all(value(t, f) is not None and SIGNS[sign](value(t, f), v) for f, sign, v in conditions)
+        ]
+        matches.sort(key=lambda t: t["id"], reverse=descending)
+        having = sorted(
+            (t for t in matches if value(t, order) is not None),
+            key=lambda t: value(t, order),
+            reverse=descending,
+        )
+        expected = having + [t for t in matches if value(t, order) is None]
+        where = ["".join(map(str, condition)) for condition in conditions]
+        found = walk(api, where=where, order="-" * descending + order, limit=rng.randint(3, 20))
+        assert list(found) == [t["id"] for t in expected], (where, order, descending)
+
+
+def test_named_filters_dates_and_nulls(api, everything):
+    def count(**query):
+        return len(api.get("trials", **query)["items"])
+
+    assert count(owner="b") == count(dataset="arabic-roots") == count(job=2) == count(where="owner=b") == 8
+    assert count(tag="first", kind="probe", state="succeeded") == 36
+    assert count(where="metrics.y=null") == 7
+    assert count(where="params.text=10") == count(where="params.text = '10'") == 12
+    day = everything[0]["created"][:10]
+    assert count(where=f"created>={day}") == count(where=f"created<={now().date()}") == 47
+    assert count(where=f"created<{day}") == count(where=f"created>{now().date()}") == 0
+
+
+def test_pages_are_stable_under_inserts(api, everything):
+    def insert():
+        api.submit(sweep={"x": [0, 9, 1000]})
+
+    found = list(walk(api, insert, order="-params.x", limit=10))
+    assert len(found) == len(set(found))
+    assert set(found) >= {trial["id"] for trial in everything}
+
+
+def test_bad_searches_name_the_fix(api, everything):
+    assert "metrics.draw" in api.get("trials", 422, where="metrics.drew>1")
+    assert "nearest are params.x." in api.get("trials", 422, order="x", format="csv")
+    assert "like metrics.auc>0.8" in api.get("trials", 422, where="metrics.y")
+    assert "is a number" in api.get("trials", 422, where="metrics.y>0,5")
+    assert "2027-01-31" in api.get("trials", 422, where="created>yesterday")
+    assert "cursor" in api.get("trials", 422, cursor="abc")
+    assert "cursor" in api.get(
+        "trials", 422, order="metrics.y", cursor=api.get("trials", order="state", limit=1)["next"]
+    )
+    assert "jobs" in api.get("trials", 422, jobs=1)
+
+
+def test_groups_agree_with_plain_python(api, everything):
+    rows = api.get("trials/aggregate", group=["params.x", "owner"], of="metrics.y")["items"]
+    assert [(row["params.x"], row["owner"]) for row in rows] == [
+        (0, "b"),
+        *((x, "admin") for x in (2, 9, 10, 100)),
+    ]
+    for row in rows:
+        group = [trial for trial in everything if trial["params"]["x"] == row["params.x"]]
+        ys = [trial["metrics"]["y"] for trial in group if trial["metrics"]]
+        expected = [len(group), len(ys), statistics.mean(ys), statistics.stdev(ys), min(ys), max(ys)]
+        assert list(row.values())[2:] == pytest.approx(expected)
+    assert api.get("trials/aggregate")["items"] == [{"trials": 47}]
+
+
+def test_csv_has_every_trial_and_no_formula(api):
+    texts = ["=1+1", "+x", "-voice", "@a", "\t=a", 'ʃ, "quoted"\nline']
+    api.submit(params={"x": -2}, sweep={"text": texts}, trials=200)
+    api.work()
+    rows = list(csv.DictReader(io.StringIO(api.get("trials", format="csv").decode())))
+    assert len(rows) == 1200
+    assert [row["params.text"] for row in rows[::200]] == [*(f"'{text}" for text in texts[:5]), texts[5]]
+    assert rows[0]["params.x"] == "-2.0"
+    assert float(rows[0]["metrics.y"]) == api.get("trials/1")["metrics"]["y"]
+    assert api.get("trials/1/tables/rows")["items"][0]["text"] == "=1+1"
+    assert api.get("trials/1/tables/rows", format="excel").startswith(
+        b"\xef\xbb\xbftext,value\r\n'=1+1,-1.5\r\n"
+    )
+
+
+def test_latex_keeps_text_as_text():
+    lines = "".join(as_latex(["a_b", "n"], [["*$x_1 \\input{y} 5% [z]", -1.5e-9], ["~", None]])).splitlines()
+    assert lines[3:7] == [
+        r"a\_b & n \\",
+        r"\midrule",
+        r"{*}\$x\_1 \textbackslash{}input\{y\} 5\% {[}z{]} & $-1.5 \times 10^{-9}$ \\",
+        r"\textasciitilde{} &  \\",
+    ]
