@@ -49,8 +49,8 @@ EXAMPLES = {
     ),
     "slips": _example(
         "Speech errors learn a new restriction",
-        "Warker and Dell's network, exposed to generated syllables with a second-order restriction.",
+        "A Hebbian network hears generated syllables in which /f/ is always an onset.",
         "syllabifier",
-        {"lexicon": "cvc-syllables", "exposure": "cvc-second-order", "learner": "backprop"},
+        {"lexicon": "cvc-syllables", "exposure": "cvc-first-order"},
     ),
 }

@@ -139,7 +139,7 @@ PLOTS = (
         "Hasse diagram",
         "An arrow runs from a constraint to one that it dominates. Dominations that follow from others are "
         "left out.",
-        "dominations",
+        "order",
         ("higher", "lower"),
         "diagrams:hasse",
     ),
@@ -199,10 +199,18 @@ PLOTS = (
     Plot(
         "learning_curve",
         "Learning curve",
-        "The network's error over the course of training.",
+        "The error over the course of training.",
         "learning_curve",
         ("step", "error"),
         "learning:learning_curve",
+    ),
+    Plot(
+        "learning_values",
+        "The constraints during learning",
+        "Each constraint's value as the learner hears more data.",
+        "learning_values",
+        ("step", "constraint", "value"),
+        "learning:learning_values",
     ),
     Plot(
         "speech_errors",

@@ -4,22 +4,26 @@ from collections.abc import Iterable
 
 from ocp_models.report import Table
 
-_LEADING = (
-    "pearson",
-    "auc_matched",
-    "ocp_r2",
-    "auc",
-    "heldout_loglik",
-    "loglik",
-    "aic",
-    "second_order_effect",
-    "contextual_effect",
-    "first_order_effect",
-    "kept",
-    "oe_adjacent",
-    "matched_ocp_r2",
-    "similarity_r2",
-)
+_LEADING = {
+    "pearson": "the correlation with ratings",
+    "auc_matched": "the held-out AUC at equal expected counts",
+    "ocp_r2": "the share of variance that the OCP explains",
+    "auc": "the held-out AUC",
+    "heldout_loglik": "the held-out log-likelihood",
+    "loglik": "the log-likelihood",
+    "aic": "AIC",
+    "second_order_effect": "the effect of the second-order restriction",
+    "contextual_effect": "the effect of the contextual restriction",
+    "first_order_effect": "the effect of the first-order restriction",
+    "kept": "the share of errors that keep their position",
+    "oe_adjacent": "the O/E of adjacent pairs",
+    "matched_ocp_r2": "the share of variance that the OCP explains among matched forms",
+    "similarity_r2": "the share of variance that similarity explains",
+}
+
+
+def in_words(metric: str) -> str:
+    return _LEADING.get(metric, metric)
 
 
 def by_interest(metrics: Iterable[str]) -> list[str]:
@@ -43,19 +47,19 @@ def sweep_headline(summary: Table) -> str:
         return ""
     rows = [row for row in summary.rows() if row["metric"] == metrics[0] and row["mean"] is not None]
     rows.sort(key=lambda row: row["mean"])
-    least, most = rows[0], rows[-1]
+    least, most, subject = rows[0], rows[-1], in_words(metrics[0])
     if swept := swept_parameters(summary):
         if least["mean"] == most["mean"]:
-            return f"Throughout the sweep, the mean of {metrics[0]} is {_rounded(most['mean'])}."
+            return f"Throughout the sweep, {subject} is {_rounded(most['mean'])}."
         ends = (
-            f"{_rounded(row['mean'])} at {', '.join(f'{name} = {row[name]}' for name in swept)}"
+            f"{_rounded(row['mean'])} ({', '.join(f'{name} = {row[name]}' for name in swept)})"
             for row in (least, most)
         )
-        return f"The mean of {metrics[0]} ranges from {' to '.join(ends)}."
+        return f"Over the sweep, {subject} ranges from {' to '.join(ends)}."
     if most["low"] is None:
-        return f"In the one trial that has it, {metrics[0]} is {_rounded(most['mean'])}."
+        return f"In one trial, {subject} is {_rounded(most['mean'])}."
     return (
-        f"Over {most['n']:,} trials, {metrics[0]} averages {_rounded(most['mean'])} "
+        f"Over {most['n']:,} trials, {subject} averages {_rounded(most['mean'])} "
         f"(95% interval {_rounded(most['low'])} to {_rounded(most['high'])})."
     )
 

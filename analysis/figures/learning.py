@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from analysis.figures.style import GREY, canvas, legend, numbers, series, where, write
+from analysis.figures.style import GREY, MOST_CURVES, canvas, legend, numbers, plain, series, where, write
 from ocp_models.report import Table
 
 
@@ -14,10 +14,25 @@ def learning_curve(table: Table) -> Figure:
     curves = {name: label for name, label in curves.items() if name in table.columns}
     steps, lines = numbers(table, "step"), []
     for number, name in enumerate(curves):
-        lines += axes.plot(steps, numbers(table, name), markevery=max(1, len(table) // 20), **series(number))
+        style = {"color": series(number)["color"], "linestyle": "--" if number else "-"}
+        lines += axes.plot(steps, numbers(table, name), **style)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     if len(lines) > 1:
         legend(figure, lines, list(curves.values()))
+    return figure
+
+
+def learning_values(table: Table) -> Figure:
+    every = list(dict.fromkeys(table["constraint"]))
+    names, lines = every[:MOST_CURVES], []
+    part = f" (the first {len(names)} of {len(every):,} constraints)" if len(every) > len(names) else ""
+    figure, axes = canvas(x=f"Training step{part}", y="Value")
+    for number, name in enumerate(names):
+        course = where(table, "constraint", name)
+        steps, values = numbers(course, "step"), numbers(course, "value")
+        lines += axes.plot(steps, values, markevery=max(1, len(steps) // 8), **series(number))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    legend(figure, lines, [plain(name) for name in names])
     return figure
 
 
@@ -38,8 +53,8 @@ def speech_errors(table: Table) -> Figure:
             axes.axvline(start, color=GREY, linewidth=0.8, linestyle="--")
         write(axes, start, 0.04, f"  {phase}", ha="left", color=GREY, transform=axes.get_xaxis_transform())
         start += np.nanmax(numbers(rows, "pass"))
-    axes.set_ylim(0, 1.03)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.margins(y=0.15)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     legend(figure, list(lines.values()), list(lines))
     return figure

@@ -5,7 +5,19 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from analysis.figures.heat import heat_map, matrix_of
-from analysis.figures.style import BLUE, GREEN, GREY, INK, ORANGE, canvas, numbers, rows_canvas, where
+from analysis.figures.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    canvas,
+    legend,
+    numbers,
+    rows_canvas,
+    series,
+    where,
+)
 from ocp_models.report import Table
 
 MOST_TERMS = 25
@@ -47,13 +59,15 @@ def box_plots(table: Table) -> Figure:
 
 
 def wordlikeness(table: Table) -> Figure:
-    names = [
-        f"{row['factor'].replace('ocp', 'OCP')} (experiment {row['experiment']})" for row in table.rows()
-    ]
-    figure, axes = rows_canvas(names, "Variance explained")
-    rows = np.arange(len(table))
-    axes.hlines(rows, numbers(table, "r2_low"), numbers(table, "r2_high"), BLUE, linewidth=1.5)
-    axes.plot(numbers(table, "r2"), rows, "o", color=BLUE, clip_on=False)
+    figure, axes = rows_canvas(
+        [name.replace("ocp", "OCP") for name in table["factor"]], "Variance explained", 0.22
+    )
+    experiments, points = list(dict.fromkeys(table["experiment"])), []
+    for number, experiment in enumerate(experiments):
+        rows, style = np.flatnonzero(np.equal(table["experiment"], experiment)), series(number)
+        axes.hlines(rows, numbers(table, "r2_low")[rows], numbers(table, "r2_high")[rows], style["color"])
+        points += axes.plot(numbers(table, "r2")[rows], rows, linestyle="", clip_on=False, **style)
+    legend(figure, points, [f"experiment {experiment}" for experiment in experiments])
     axes.set_xlim(0, 1)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     return figure

@@ -22,6 +22,7 @@ SIZE = 9
 LETTER = 0.075
 """Roughly a letter's width, in inches."""
 MOST_ROWS = 80
+MOST_CURVES = 14
 
 
 class _Figure(Figure):
@@ -84,7 +85,7 @@ def rows_canvas(
     axes.set_yticks(range(len(names)), labels)
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.spines["left"].set_visible(False)
-    axes.tick_params(axis="y", length=0)
+    axes.tick_params(axis="y", length=0, pad=8)
     axes.grid(axis="x", color=FAINT)
     return figure, axes
 

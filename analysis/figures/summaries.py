@@ -6,11 +6,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from analysis.figures.leading import swept_parameters
+from analysis.figures.leading import in_words, swept_parameters
 from analysis.figures.style import (
     BLUE,
     FAINT,
     GREY,
+    MOST_CURVES,
     MOST_ROWS,
     ORANGE,
     canvas,
@@ -24,12 +25,9 @@ from analysis.figures.style import (
 )
 from ocp_models.report import Table
 
-MOST_CURVES = 12
-_MEASURES = {"heldout_loglik": "held-out log-likelihood", "auc_matched": "AUC at equal expected counts"}
-
 
 def comparison(table: Table) -> Figure:
-    measure = _MEASURES.get(table["measure"][0], table["measure"][0])
+    measure = in_words(table["measure"][0])
     figure, axes = rows_canvas(list(table["model"]), f"Difference from the best model in {measure}", 0.42)
     axes.axvline(0, color=GREY, linewidth=0.8)
     differences, lows, highs = (numbers(table, name) for name in ("difference", "low", "high"))

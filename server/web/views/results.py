@@ -7,6 +7,7 @@ from importlib.metadata import version
 from typing import Any, Literal, NamedTuple
 from zlib import crc32
 
+import numpy as np
 from flask import request, url_for
 
 from analysis.figures.catalogue import Plot, plots_of
@@ -111,7 +112,11 @@ class Result:
         if not name or not {"constraints", "predictions"} <= set(self.tables):
             return None
         data = SavedInputs(lab().database).dataset(name, Tableaux)
-        return tableaux_page(data, Fit.of(data, self.tables["constraints"], self.tables["predictions"]))
+        constraints, predictions = self.tables["constraints"], self.tables["predictions"]
+        values = dict(zip(constraints["constraint"], constraints["value"], strict=True))
+        # A fold's grammar was fitted to only part of the file's observations.
+        fitted = data.with_frequencies(np.array(predictions["frequency"], float))
+        return tableaux_page(fitted, Fit(values, np.array(predictions["predicted"], float)))
 
     def score(self) -> Score | None:
         """Of the `form` in the address. None if this isn't a model that scores forms."""

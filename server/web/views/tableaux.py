@@ -10,7 +10,6 @@ from flask import request
 from ocp_models.arrays import Floats, Ints
 from ocp_models.data.tableaux import Tableaux
 from ocp_models.formats.sheet import tidy
-from ocp_models.report import Table
 from server.web.views.grid import Pager
 from server.web.views.wording import number
 
@@ -25,16 +24,7 @@ class Fit:
     values: Mapping[str, float | None]
     """By constraint."""
     predicted: Floats
-    """By candidate: NaN where the grammar was given no such candidate."""
-
-    @classmethod
-    def of(cls, tableaux: Tableaux, constraints: Table, predictions: Table) -> "Fit":
-        named = zip(predictions["input"], predictions["candidate"], strict=True)
-        known = dict(zip(named, predictions["predicted"], strict=True))
-        inputs = (tableaux.inputs[i] for i in tableaux.input_of_candidate.tolist())
-        predicted = [known.get(key) for key in zip(inputs, tableaux.candidates, strict=True)]
-        values = dict(zip(constraints["constraint"], constraints["value"], strict=True))
-        return cls(values, np.array(predicted, float))
+    """By candidate."""
 
 
 class Row(NamedTuple):

@@ -1,5 +1,6 @@
 """A list of trials, with the columns that tell them apart."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,15 +15,19 @@ METRICS = 4
 
 def trial_columns(trials: Sequence[TrialRecord], asked: Sequence[str] = ()) -> list[Column]:
     """Those that were asked for, some parameters that vary, and the chief metrics."""
-    one_kind = len({trial.kind for trial in trials}) == 1
+    held = Counter(name for trial in trials for name, value in trial.params.items() if value is not None)
+    swept = (name for trial in trials for name in trial.swept)
+    telling = dict.fromkeys([*swept, "lexicon", "tableaux", "fold"])
     varying = [
         name
-        for name in dict.fromkeys(name for trial in trials for name in (*trial.swept, *trial.params))
-        if all(name in trial.params for trial in trials) and len({repr(t.params[name]) for t in trials}) > 1
+        for name in dict.fromkeys([*telling, *held])
+        if (held[name] == len(trials) or name in telling)
+        and len({repr(trial.params.get(name)) for trial in trials}) > 1
     ]
-    metrics = by_interest(name for trial in trials for name in trial.metrics)
+    measured = Counter(name for trial in trials for name, value in trial.metrics.items() if value is not None)
+    common = [name for name in by_interest(measured) if measured[name] >= len(trials) / 5]
     names = [f"params.{name}" for name in varying[:PARAMETERS]]
-    names += [f"metrics.{name}" for name in metrics[: METRICS if one_kind else METRICS - 1]]
+    names += [f"metrics.{name}" for name in common[:METRICS]]
     names += [name for name in asked if name.startswith(("params.", "metrics."))]
     columns = []
     for name in sorted(dict.fromkeys(names), key=lambda name: name.startswith("metrics.")):
