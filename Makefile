@@ -2,6 +2,9 @@
 UV := $(shell command -v uv || echo .uv/bin/uv)
 RUN := $(UV) run --frozen
 
+# uv installs no bytecode, so with this set each process would compile SciPy and numba anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo serve test check bench
 
 demo: $(UV)

@@ -1,23 +1,73 @@
-"""`ocplab demo`: the experiment of Alderete, Tupper & Frisch, from submission over HTTP to its results."""
+"""`ocplab demo`: the experiment of Alderete, Tupper & Frisch, then their network against its rivals."""
+
+from typing import TYPE_CHECKING
 
 import click
 
-from ocplab.cli.hosting import connected
-from ocplab.cli.run import follow
+from ocplab.cli.hosting import connected, has_server
+from ocplab.cli.output import say, show_rows
+from ocplab.cli.run import watch
+from ocplab.client import Client
+from ocplab.connection import Record, route
 
-ARABIC = {
-    "lexicon": "arabic-roots",
-    "features": "arabic-features",
-    "classes": "arabic-places",
-    "final_geminates": "drop",
-}
+if TYPE_CHECKING:
+    from workers.request import JobRequest
 
 
 @click.command()
-def demo() -> None:
-    """Train the paper's network on Arabic roots."""
+@click.option(
+    "--comparison/--no-comparison", default=True, help="End by comparing the network with its rivals."
+)
+def demo(comparison: bool) -> None:
+    """Reproduce the paper's experiment on Arabic roots."""
+    from workers.examples import PAPER, RIVALS
+
     with connected(workers=True) as client:
-        follow(client, client.submit("network", ARABIC, trials=16, tags=["demo"]), json=False)
+        say("The first run compiles the models' kernels, which adds about half a minute.", "dim")
+        job = _run(client, PAPER)
+        _show_claims(client, job)
+        if comparison:
+            _show_verdict(client, _run(client, RIVALS))
+        trial = client.connection.get("trials", job=job.id, limit=1)["items"][0]["id"]
+        click.echo()
+        say("Everything is stored. To browse it:", "bold")
+        click.echo(
+            f"  {client.connection.url}" if has_server() else "  ocplab serve  (in a clone: make serve)"
+        )
+        click.echo(f"  ocplab trials --job {job.id} --order=-metrics.ocp_r2")
+        click.echo(f"  ocplab show trial {trial} tree_rules")
+        click.echo(f'  ocplab score {trial} "k t b" "b m f" --explain')
+
+
+def _run(client: Client, request: "JobRequest") -> Record:
+    click.echo()
+    say(request.name or "", "bold")
+    return watch(client, client.submit(**request.model_dump() | {"tags": ["demo"]}))
+
+
+def _show_claims(client: Client, job: Record) -> None:
+    from analysis.replication.claims import FAITHFULNESS, MAIN
+
+    means = {row["metric"]: row for row in client.connection.collect(route("jobs", job, "summary"))["items"]}
+    rows = [
+        {
+            "measure": claim.text,
+            "paper": claim.paper,
+            f"mean of {job.total}": claim.show(found["mean"]),
+            "95% interval": f"{claim.show(found['low'])} to {claim.show(found['high'])}",
+        }
+        for claim in (FAITHFULNESS, *MAIN)
+        for found in [means[claim.metric]]
+    ]
+    show_rows(rows, list(rows[0]))
+    say("The roots, chart and stimuli differ from the paper's: docs/replication.md says how.", "dim")
+
+
+def _show_verdict(client: Client, job: Record) -> None:
+    summary = client.connection.collect(route("jobs", job, "summary"))
+    show_rows(summary["items"], ["rank", "model", "auc", "auc_matched", "ocp_r2", "verdict"])
+    click.echo()
+    say(summary.headline)
 
 
 COMMANDS = [demo]

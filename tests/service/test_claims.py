@@ -115,7 +115,8 @@ def test_a_member_with_slow_trials_leaves_a_worker_for_the_others(database):
     slow, quick = queue(database, "a", 10), queue(database, "b", 10)
     assert take(database).job_id == slow
     for _ in range(3):
-        assert (claim := take(database)).job_id == quick
+        claim = take(database)
+        assert claim.job_id == quick
         finish(database, claim)
 
 

@@ -1,4 +1,4 @@
-"""Real processes are killed and frozen. Every accepted trial must end with the result of an undisturbed run."""
+"""Real processes are killed and frozen. Each accepted trial must end as in an undisturbed run."""
 
 import random
 import signal

@@ -1,0 +1,64 @@
+"""Every `sh` and `python` block of the docs runs, in order, against a new lab for each page."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.service.processes import OCPLAB, Server
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RUN_ELSEWHERE = {
+    "make ": "CI runs `make check` and `make test`, and tests/install runs the demo",
+    "pip install": "tests/install",
+    "ocplab serve": "every page's own server",
+    "ocplab worker": "tests/service/test_compose.py",
+    "docker compose": "no Docker engine here; tests/service/test_compose.py runs the services' commands",
+}
+
+
+def blocks(page):
+    return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.S | re.M)
+
+
+def as_python(language, code):
+    if language == "python":
+        return code
+    script = "".join(line for line in code.splitlines(True) if not line.startswith(tuple(RUN_ELSEWHERE)))
+    return f"__import__('subprocess').run(['bash', '-euo', 'pipefail', '-c', {script!r}], check=True)\n"
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+def test_the_examples_run(page, tmp_path):
+    program = "".join(as_python(*block) for block in blocks(page))
+    path = os.pathsep.join([str(Path(OCPLAB).parent), os.environ["PATH"]])
+    with Server(tmp_path / "home", "--workers", 2, PATH=path) as server:
+        variables = server.env | {"OCPLAB_URL": server.url, "OCPLAB_TOKEN": server.token}
+        run = subprocess.run(
+            [sys.executable, "-c", program], cwd=tmp_path, env=variables, capture_output=True, text=True
+        )
+    assert run.returncode == 0, run.stdout[-2000:] + run.stderr[-4000:]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+
+
+def test_the_parameter_reference_is_current():
+    written = subprocess.check_output([sys.executable, ROOT / "scripts/write_parameters.py"], text=True)
+    assert (ROOT / "docs/parameters.md").read_text() == written
