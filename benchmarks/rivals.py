@@ -24,7 +24,7 @@ from ocp_models.settings.ocp_grammar import OcpGrammarSettings
 JAVA = "Wilson's Java learner (quoted, not measured in this run)"
 JAVA_SECONDS = {"Arabic roots": 5.0, "Shona verbs": 4.0}
 """For each constraint, from runs of 26 and 37 constraints on another machine."""
-JAVA_MEGABYTES = 1000
+JAVA_MEGABYTES = dict.fromkeys(JAVA_SECONDS, 1000.0)
 FILES = {
     "Arabic roots": ("arabic/tri_roots.txt", "arabic/features.tsv"),
     "Shona verbs": ("shona/verbs.txt", "shona/features.txt"),
@@ -64,11 +64,8 @@ def measure() -> Iterator[Figure]:
     # First, because a child's peak starts from its parent's.
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for name in FILES:
-            peak, java = (
-                pool.submit(peak_megabytes, name).result(),
-                JAVA_MEGABYTES if name in JAVA_SECONDS else None,
-            )
-            yield Figure(f"induced_maxent, {name}: peak memory", peak, "MB", JAVA, java, 1)
+            peak, theirs = pool.submit(peak_megabytes, name).result(), JAVA_MEGABYTES.get(name)
+            yield Figure(f"induced_maxent, {name}: peak memory", peak, "MB", JAVA, theirs, 1)
     corpora = {name: corpus_of(name) for name in FILES}
     accuracy, gain = InducedMaxentSettings(), InducedMaxentSettings(selection="gain", max_constraints=40)
     for settings in (accuracy, gain):  # Load the kernels.

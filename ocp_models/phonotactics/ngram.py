@@ -119,7 +119,7 @@ class Ngram(PhonotacticModel[NgramSettings]):
             progress(len(levels) / len(events.conditions))
             contexts, context = np.unique(_pair(context, condition), return_inverse=True)
             ngrams, ngram = np.unique(_pair(context, events.symbol), return_inverse=True)
-            level = _Level(contexts, ngrams, np.bincount(ngram, weights), choices)
+            level = _Level(contexts, ngrams, np.bincount(ngram, weights).astype(float), choices)
             # Each event's probability under each choice, had the lexicon lacked that event.
             count = level.counts[ngram[tuning]] - weights[tuning]
             total = level.sums(level.counts)[context[tuning]] - weights[tuning]
@@ -147,7 +147,7 @@ class Ngram(PhonotacticModel[NgramSettings]):
     def _log_probabilities(self, forms: Forms) -> Floats:
         events = _Events.of(forms, self.order, self.positional)
         logs = np.log(self._probabilities(events.symbol, events.conditions))
-        return np.bincount(events.form, logs, len(forms))
+        return np.bincount(events.form, logs, len(forms)).astype(float)
 
     def score(self, forms: Forms) -> Floats:
         """ln P(form), given that it isn't empty."""

@@ -94,6 +94,11 @@ def pool_lexicon(
     return profiles[possible_profiles], frequencies[possible_profiles], sampled
 
 
+def needs_sampling(corpus: Corpus, classes: Classes) -> bool:
+    """Whether `pool_lexicon` uses its seed."""
+    return not _Sequences.of(corpus, Chance.fit(corpus), classes).listable(int(corpus.forms.lengths.max()))
+
+
 def _chunks(rows: int, width: int) -> Iterator[slice]:
     step = 1 + _CELLS_AT_ONCE // width
     return (slice(start, start + step) for start in range(0, rows, step))

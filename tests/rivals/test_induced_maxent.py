@@ -110,7 +110,7 @@ def test_the_upper_limit_gives_the_papers_examples():
 @pytest.mark.parametrize("selection", ["accuracy", "gain"])
 @pytest.mark.parametrize(("seed", "max_oe"), [(0, 0.3), (1, 0.15), (2, 0.8)])
 def test_each_selection_is_the_best_of_all_candidates(selection, seed, max_oe):
-    chart = random_chart(seed, 6, 3)
+    chart = random_chart(seed, 7, 3)
     corpus, vocabulary = random_corpus(seed, chart=chart, tokens=500), Vocabulary.of(chart)
     settings = Settings(selection=selection, max_oe=max_oe)
     search, weighting = Search(vocabulary, settings, lambda: None), Weighting(corpus, 1, lambda: None)

@@ -5,6 +5,7 @@ import pytest
 
 from ocp_models.bundled import load
 from ocp_models.data.forms import PAD, Forms
+from ocp_models.data.lexicon import Lexicon
 from ocp_models.formats.reading import read, read_features, read_lexicon, read_ratings
 from tests.direct import Direct
 from tests.rivals.toys import CHART, PLACES, corpus_of, random_corpus
@@ -67,6 +68,18 @@ def test_each_learns_ocp_place_from_arabic(lab, name, given):
     if name != "ngram":
         assert trial.metrics["best_term_r_labial"] > 0.5
         assert sum(find_kind(name).score(trial, ["b m t"], explain=True)["size"]) == pytest.approx(bad)
+
+
+@pytest.mark.parametrize("name", KINDS)
+@pytest.mark.parametrize("length", [3, 8])
+def test_a_kind_knows_whether_its_seed_matters(name, length):
+    words = map("".join, np.random.default_rng(0).choice(CHART.segments, (50, length)))
+    lab = Direct(words=Lexicon(tuple(words), np.ones(50)), chart=CHART, places=PLACES)
+    kind = find_kind(name)
+    params = kind.params(lexicon="words", features="chart", classes="places")
+    corpus = kind.training(params, lab)
+    first, second = (fit(name, corpus, seed=seed).score(corpus.forms).tolist() for seed in (1, 2))
+    assert kind.uses_seed(params, lab) == (first != second)
 
 
 def test_the_downloaded_tableaux_give_the_same_grammar(lab):

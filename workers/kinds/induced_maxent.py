@@ -15,6 +15,7 @@ class InducedMaxentKind(PhonotacticKind[Params]):
     title = "Induced MaxEnt grammar"
     params = Params
     model = "ocp_models.phonotactics.induced.model:InducedMaxent"
+    seeded = False
 
 
 KIND = InducedMaxentKind()

@@ -15,6 +15,7 @@ class NgramKind(PhonotacticKind[Params]):
     title = "N-gram baseline"
     params = Params
     model = "ocp_models.phonotactics.ngram:Ngram"
+    seeded = False
 
 
 KIND = NgramKind()

@@ -18,6 +18,13 @@ class OcpGrammarKind(PhonotacticKind[Params]):
     model = "ocp_models.phonotactics.ocp_grammar:OcpGrammar"
     files = ("tableaux.txt",)
 
+    def uses_seed(self, params: Params, inputs: Inputs) -> bool:
+        from ocp_models.phonotactics.ocp_tableaux import needs_sampling
+
+        language = self.language(params, inputs)
+        assert language.classes is not None
+        return params.theory != "maxent" or needs_sampling(language.corpus, language.classes)
+
     def export(self, trial: StoredTrial, name: str, inputs: Inputs) -> str:
         from ocp_models.formats.otsoft import write_otsoft
         from ocp_models.phonotactics.ocp_grammar import OcpGrammar

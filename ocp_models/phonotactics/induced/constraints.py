@@ -57,7 +57,7 @@ def trigram_counts(forms: Forms, weights: Floats) -> Floats:
     rows, positions = np.nonzero(forms.codes != PAD)
     trigrams = tuple(padded[rows, positions + offset] for offset in range(3))
     cells = np.ravel_multi_index(trigrams, (symbols,) * 3, mode="wrap")
-    return np.bincount(cells, weights[rows], symbols**3).reshape((symbols,) * 3)
+    return np.bincount(cells, weights[rows], symbols**3).astype(float).reshape((symbols,) * 3)
 
 
 @dataclass(frozen=True, eq=False)

@@ -96,7 +96,7 @@ class InducedMaxent(PhonotacticModel[InducedMaxentSettings]):
             weighting.point.weights[active],
             np.column_stack([weighting.observed, expected_before, weighting.point.expected])[active],
             np.array(logliks),
-            Lengths(np.bincount(corpus.forms.lengths, corpus.counts)),
+            Lengths(np.bincount(corpus.forms.lengths, corpus.counts).astype(float)),
             corpus.excludes_final_geminates,
             len(chosen) < settings.max_constraints,
             weighting.converged,
@@ -163,8 +163,8 @@ class InducedMaxent(PhonotacticModel[InducedMaxentSettings]):
             )
         if not self.exhausted:
             notes["exhausted"] = (
-                "The learner stopped at max_constraints, before it ran out of good ones. Raise that, or "
-                "use selection=gain, which takes the constraints that matter most first."
+                "The learner stopped at max_constraints, with good ones perhaps left. Raise that to go on. "
+                "selection=gain usually needs fewer constraints than accuracy for the same fit."
             )
         if not self.converged:
             notes["converged"] = "The last fit of the weights stopped short of the optimum. Lower sigma."

@@ -11,7 +11,9 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ocp_models.arrays import Bools, Floats, Ints
 from ocp_models.compiled import kernel
+from ocp_models.compiled.vectors import LANES, larger, load, splat, store
 
+BLOCK = 6
 TIE = 1e-4
 """A candidate must be better by this share, so that rounding doesn't choose between equivalent ones."""
 
@@ -131,43 +133,75 @@ def _sum_rows(rows: Floats, members: Bools, total: Floats) -> None:
 
 @kernel(fastmath={"reassoc", "contract", "nnan", "nsz"})
 def scan_gain(
-    counts: Floats,
-    frame: tuple[Ints, Ints, Ints],
-    third_members: Floats,
-    chosen: Ints,
-    best: Ints,
-    merit: Floats,
+    counts: Floats, frame: tuple[Ints, Ints, Ints], subsets: Ints, chosen: Ints, best: Ints, merit: Floats
 ) -> None:
     """Improve `best` and its `merit` (gain) with the frame's highest G = E − O + O ln(O/E), where O < E.
 
-    `counts` is O and E by (first class, 2, third symbol, second class), and `third_members` is
-    (symbols, third classes). G is subadditive, and at most (E − O)² / (E + O).
+    `counts` is O and E by (first class, 2, third symbol, second class). `subsets` is (third classes, blocks):
+    the bits of a class's members in each `BLOCK` symbols. G is subadditive, and at most (E − O)² / (E + O).
     """
     firsts, seconds, thirds = frame
-    zero, tiny = np.float32(0), np.float32(1e-20)
-    most = np.empty(len(seconds), np.float32)
-    observed, expected = np.empty(len(thirds), np.float32), np.empty(len(thirds), np.float32)
+    symbols, zero, tiny = counts.shape[2], np.float32(0), np.float32(1e-20)
+    most, hopeful = np.empty(len(seconds), np.float32), np.empty(len(seconds), np.int64)
+    table = np.zeros((subsets.shape[1] << BLOCK, 2, LANES), np.float32)
+    sums, excess = np.empty((len(thirds), 2, LANES), np.float32), np.empty(LANES, np.float32)
     for i in range(len(firsts)):
         for j in range(len(seconds)):
             most[j] = 0
-        for c in range(len(third_members)):
+        for c in range(symbols):
             for j in range(len(seconds)):
                 o, e = counts[i, 0, c, j], counts[i, 1, c, j]
                 lack = max(e - o, zero)
                 most[j] += lack * lack / (e + o + tiny)
+        count = 0
         for j in range(len(seconds)):
-            if most[j] <= merit[0]:
-                continue
-            for k in range(len(thirds)):
-                observed[k] = expected[k] = 0
-            for c in range(len(third_members)):
-                o, e = counts[i, 0, c, j], counts[i, 1, c, j]
-                for k in range(len(thirds)):
-                    observed[k] += o * third_members[c, k]
-                    expected[k] += e * third_members[c, k]
-            for k in range(len(thirds)):
-                o, e = np.float64(observed[k]), np.float64(expected[k])
-                if (e - o) * abs(e - o) > merit[0] * (e + o):
-                    gain = e - o + (o * np.log(o / e) if o > 0 else 0.0)
-                    if gain > merit[0] * (1 + TIE) and _take(best, firsts[i], seconds[j], thirds[k], chosen):
-                        merit[0] = gain
+            hopeful[count] = j
+            count += most[j] > merit[0]
+        for start in range(0, count, LANES):
+            lanes = min(LANES, count - start)
+            for c in range(symbols):
+                alone = (c // BLOCK << BLOCK) + (1 << c % BLOCK)
+                for lane in range(lanes):
+                    j = hopeful[start + lane]
+                    table[alone, 0, lane], table[alone, 1, lane] = counts[i, 0, c, j], counts[i, 1, c, j]
+            _sum_classes(table, subsets, np.float32(merit[0]), sums, excess)
+            for lane in range(lanes):
+                for k in range(len(thirds) if excess[lane] > 0 else 0):
+                    o, e = np.float64(sums[k, 0, lane]), np.float64(sums[k, 1, lane])
+                    if (e - o) * abs(e - o) > merit[0] * (e + o):
+                        gain, j = e - o + (o * np.log(o / e) if o > 0 else 0.0), hopeful[start + lane]
+                        if gain > merit[0] * (1 + TIE) and _take(
+                            best, firsts[i], seconds[j], thirds[k], chosen
+                        ):
+                            merit[0] = gain
+
+
+@kernel()
+def _sum_classes(table: Floats, subsets: Ints, bar: np.float32, sums: Floats, excess: Floats) -> None:
+    """O and E of every third class, for one pair in each lane, and whether any class may beat the gain `bar`.
+
+    `table` has a row for each subset of each block, and comes with those of single symbols filled in. Filling
+    in the rest first makes a class cost one addition for each block, and not for each symbol.
+    """
+    width, zero = 2 * LANES, splat(np.float32(0))
+    for row in range(len(table)):
+        bits = row % (1 << BLOCK)
+        if bits & (bits - 1):
+            rest, alone = row - (bits & -bits), row - bits + (bits & -bits)
+            for half in (0, LANES):
+                store(
+                    table,
+                    row * width + half,
+                    load(table, rest * width + half) + load(table, alone * width + half),
+                )
+    highest = zero
+    for k in range(len(subsets)):
+        o = e = zero
+        for block in range(subsets.shape[1]):
+            offset = ((block << BLOCK) + subsets[k, block]) * width
+            o, e = o + load(table, offset), e + load(table, offset + LANES)
+        store(sums, k * width, o)
+        store(sums, k * width + LANES, e)
+        lack = larger(e - o, zero)
+        highest = larger(highest, lack * lack - splat(bar) * (e + o))
+    store(excess, 0, highest)

@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 
 from ocp_models.arrays import Floats, Ints
 from ocp_models.phonotactics.induced.constraints import Vocabulary
-from ocp_models.phonotactics.induced.scans import scan_accuracy, scan_gain
+from ocp_models.phonotactics.induced.scans import BLOCK, scan_accuracy, scan_gain
 from ocp_models.settings.induced_maxent import InducedMaxentSettings
 
 THRESHOLDS = (0.001, 0.01, 0.1, 0.2, 0.3)
@@ -45,7 +45,8 @@ class _Frame:
         firsts, seconds, thirds = (vocabulary.members[side] for side in sides)
         self.firsts = firsts.astype(np.float32)
         self.seconds = np.ascontiguousarray(seconds.T, np.float32)
-        self.thirds = np.ascontiguousarray(thirds.T, np.float32)
+        blocks = np.pad(thirds, ((0, 0), (0, -thirds.shape[1] % BLOCK))).reshape(len(thirds), -1, BLOCK)
+        self.subsets = np.packbits(blocks, axis=2, bitorder="little").squeeze(2)
         holders = np.pad(
             np.pad(thirds.T, ((0, 1), (0, 0))), ((0, 0), (0, -len(thirds) % 64)), constant_values=1
         )
@@ -117,5 +118,5 @@ class Search:
             for frame in frames:
                 for part, sums in frame.chunks(counts):
                     self._tick()
-                    scan_gain(sums, part, frame.thirds, chosen, best, merit)
+                    scan_gain(sums, part, frame.subsets, chosen, best, merit)
         return best if best[0] >= 0 else None

@@ -15,6 +15,7 @@ from ocp_models.phonotactics.induced.expectations import expected_trigrams, pote
 TOLERANCE = 1e-3
 """A fit has converged when no |E − O − w/σ²| exceeds this many standard errors, √(E + 1/σ²)."""
 _MOST_STEPS = 500
+_LONGEST_STEP = 3
 _ROUNDING = 1e-13
 
 
@@ -44,7 +45,7 @@ class Weighting:
         self.observed_trigrams = trigram_counts(corpus.forms, corpus.counts)
         self.sets: Bools = np.zeros((0, 3, len(self.observed_trigrams)), bool)
         self.observed: Floats = np.zeros(0)
-        self._totals = np.bincount(corpus.forms.lengths, corpus.counts)[1:]
+        self._totals = np.bincount(corpus.forms.lengths, corpus.counts)[1:].astype(float)
         self._excludes = corpus.excludes_final_geminates
         self._precision, self._tick = sigma**-2, tick
         self._hessian: Floats = np.zeros((0, 0))
@@ -73,7 +74,12 @@ class Weighting:
         loglik = -float(weights @ self.observed) - log_z
         pull = self._precision * weights
         return Point(
-            weights, trigrams, expected, loglik, pull @ weights / 2 - loglik, self.observed - expected + pull
+            weights,
+            trigrams,
+            expected,
+            loglik,
+            float(pull @ weights) / 2 - loglik,
+            self.observed - expected + pull,
         )
 
     def _rescale(self, earlier: Floats) -> None:
@@ -90,7 +96,7 @@ class Weighting:
             ):
                 return True
             direction = self._direction(free)
-            length = min(1, 3 / np.abs(direction).max())
+            length = min(1.0, _LONGEST_STEP / float(np.abs(direction).max()))
             while True:
                 there = self._at(np.maximum(here.weights + length * direction, 0))
                 step = there.weights - here.weights
