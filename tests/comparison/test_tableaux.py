@@ -1,0 +1,181 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from ocp_models.data.tableaux import Tableaux
+from tests.comparison.generated import (
+    BOTH,
+    compare,
+    contests,
+    maxent_data,
+    rows_by_model,
+    speak_maxent,
+    summary,
+    tableaux_of,
+    winner,
+)
+
+SMALL = {"kind": "maxent", "params": {"constraints": ["C", "D"]}, "label": "small"}
+GLA = {"kind": "stochastic_ot", "params": {"learner": "gla", "data_per_stage": 500}, "label": "gla"}
+
+
+def by_hand(trials, model, lapse=0.001):
+    """The held-out log-likelihood of two-candidate tableaux, summed over all of a model's trials."""
+    return sum(
+        row["frequency"] * math.log((1 - lapse) * row["predicted"] + lapse / 2)
+        for trial in trials
+        if trial.model == model and "heldout" in trial.tables
+        for row in trial.table("heldout").rows()
+    )
+
+
+@pytest.mark.parametrize("split", ["input", "token"])
+def test_every_model_is_scored_once_on_every_observation(split):
+    data = maxent_data()
+    report, trials = compare(
+        {"t": data}, seeds=[1, 2], tableaux="t", models=[SMALL, GLA], split=split, folds=3
+    )
+    held = {}
+    for trial in (trial for trial in trials if "heldout" in trial.tables):
+        table = trial.table("heldout")
+        rows = list(zip(table["input"], table["candidate"], table["frequency"], strict=True))
+        assert held.setdefault(trial.params["fold"], rows) == rows
+    assert sum(frequency for rows in held.values() for *_, frequency in rows) == data.frequencies.sum()
+    found = rows_by_model(report)
+    assert (found["small"]["seeds"], found["gla"]["seeds"], len(trials)) == (1, 2, 12)
+    assert found["small"]["heldout_loglik"] == pytest.approx(by_hand(trials, "small"))
+    assert found["gla"]["heldout_loglik"] == pytest.approx(by_hand(trials, "gla") / 2)
+
+
+def test_information_criteria_follow_their_definitions():
+    data = maxent_data(weights=(0.05, 0.02, 0.6, 0.3))
+    report, trials = compare({"t": data}, tableaux="t", models=["maxent", SMALL], folds=2, lapse=1e-12)
+    found = rows_by_model(report)
+    for row in found.values():
+        own = trials[row["trial"] - 1].metrics
+        assert [row[name] for name in ("loglik", "aic", "bic")] == pytest.approx(
+            [own["loglik"], own["aic"], own["bic"]]
+        )
+    odds = math.exp((found["small"]["aic"] - found["maxent"]["aic"]) / 2)
+    assert found["maxent"]["akaike_weight"] == pytest.approx(odds / (1 + odds))
+
+
+def test_a_form_that_a_theory_cannot_produce_costs_it_the_lapse_and_is_listed():
+    violations = np.concatenate([contests(8, most=2), [[[1, 0, 0, 0], [2, 0, 0, 0]]]])
+    data = tableaux_of(violations, [[60, 40]] * 8 + [[93, 7]])
+    report, _ = compare({"t": data}, tableaux="t", models=BOTH, folds=2, lapse=0.01)
+    assert list(report.tables["lapses"].rows()) == [
+        {"model": "stochastic_ot", "input": "i8", "candidate": "c1", "frequency": 7, "predicted": 0}
+    ]
+    assert "0.01" in report.notes["lapses"]
+    row = rows_by_model(report)["stochastic_ot"]
+    assert -math.inf < row["heldout_loglik"] < 7 * math.log(0.005)
+    assert math.isfinite(row["aic"])
+
+
+def test_copies_of_an_input_are_no_new_evidence():
+    violations = np.repeat(contests(4, most=3), 25, axis=0)
+    data = tableaux_of(
+        violations, speak_maxent(violations, [1.2, 0.9, 0.6, 0.3], 50, np.random.default_rng(0))
+    )
+    report, _ = compare({"t": data}, tableaux="t", models=["maxent", SMALL])
+    assert (report.metrics["inputs"], report.metrics["patterns"], winner(report)) == (100, 4, None)
+    assert "at least 6 distinct tableaux" in report.headline
+    assert "AIC favours maxent" in report.headline
+    assert set(report.tables["drivers"]["inputs"]) == {25}
+    assert len(report.tables["disagreements"]) == 4
+
+
+def test_the_input_that_makes_the_lead_is_named_and_can_be_decomposed():
+    violations = contests(12, most=3)
+    violations[:, :, 0], violations[5, 0, 0] = 0, 1
+    data = tableaux_of(
+        violations, speak_maxent(violations, [3, 0.3, 0.3, 0.3], 500, np.random.default_rng(0))
+    )
+    rest = {"kind": "maxent", "params": {"constraints": ["B", "C", "D"]}, "label": "rest"}
+    report, trials = compare({"t": data}, tableaux="t", models=["maxent", rest])
+    assert next(report.tables["drivers"].rows())["input"] == "i5"
+    assert "The input i5 supplies" in report.headline
+    top = next(report.tables["disagreements"].rows())
+    assert (top["input"], top["target"], top["competitor"]) == ("i5", "c1", "c0")
+    predicted = [
+        trials[top[name] - 1].table("predictions")["predicted"][11] for name in ("model_trial", "rival_trial")
+    ]
+    assert top["distance"] == pytest.approx(predicted[0] - predicted[1])
+
+
+@pytest.mark.parametrize(
+    ("inputs", "frequencies", "split", "folds"),
+    [
+        (3, [3, 1], "token", 10),
+        (2, [1, 0], "token", 2),
+        (3, [0.7, 0.3], "input", 3),
+        (40, [3, 1], "input", 10),
+    ],
+)
+def test_the_defaults_suit_the_data_and_are_stated(inputs, frequencies, split, folds):
+    data = tableaux_of(contests(inputs, most=2), [frequencies] * inputs)
+    report, _ = compare({"t": data}, tableaux="t", models=["maxent", SMALL])
+    assert f"by {split} into {folds} folds" in report.notes["folds"]
+    assert report.metrics["models_ranked"] == 2
+    assert (rows_by_model(report)["maxent"]["aic"] is None) == (not data.counted)
+
+
+def test_the_verdict_on_proportions_does_not_depend_on_their_unit():
+    data = maxent_data()
+    shares = [replace(data, frequencies=data.shares * unit, proportions=True) for unit in (0.001, 100)]
+    reports = [compare({"t": t}, tableaux="t", models=["maxent", SMALL])[0] for t in shares]
+    assert [winner(report) for report in reports] == ["maxent", "maxent"]
+    assert not len(reports[0].tables["likelihood_ratios"])
+
+
+def test_one_tableau_of_proportions_is_fitted_by_every_theory_but_not_tested():
+    data = Tableaux.of(["*Coda", "Max"], {"pat": {"pat": (0.75, [1, 0]), "pa": (0.25, [0, 1])}})
+    report, _ = compare({"t": data}, tableaux="t")
+    found = rows_by_model(report)
+    assert list(found) == ["maxent", "stochastic_ot", "noisy_hg", "partial_order"]
+    assert {row["verdict"] for row in found.values()} == {"untested"}
+    assert found["maxent"]["loglik"] == pytest.approx(0.75 * math.log(0.75) + 0.25 * math.log(0.25), abs=1e-5)
+
+
+class TestPartlyFinished:
+    params = {"tableaux": "t", "models": ["maxent", SMALL, GLA], "folds": 3}  # noqa: RUF012
+
+    @pytest.fixture
+    def trials(self):
+        return compare({"t": maxent_data()}, seeds=[1, 2], **self.params)[1]
+
+    @staticmethod
+    def spoil(trials, model, state, error=None):
+        trial = next(t for t in trials if t.model == model and t.params["fold"] is not None)
+        trial.state, trial.error = state, error
+
+    def test_nothing_finished(self, trials):
+        for trial in trials:
+            trial.state = "queued"
+        report = summary(self.params, trials)
+        assert report.headline == "No model has finished yet."
+        assert report.tables["summary"]["verdict"] == ["unfinished"] * 3
+
+    def test_no_winner_is_named_before_every_rival_has_run(self, trials):
+        assert winner(summary(self.params, trials)) == "maxent"
+        self.spoil(trials, "gla", "running")
+        report = summary(self.params, trials)
+        assert report.headline.startswith("This is provisional, without gla.")
+        assert report.tables["summary"]["verdict"] == ["leading", "beaten", "unfinished"]
+
+    def test_a_model_that_lacks_a_fold_is_not_ranked_and_the_rest_stand(self, trials):
+        before = rows_by_model(summary(self.params, trials))
+        self.spoil(trials, "small", "failed", "Out of memory.")
+        after = rows_by_model(summary(self.params, trials))
+        assert (after["small"]["verdict"], after["small"]["heldout_loglik"]) == ("failed", None)
+        assert after["small"]["reason"].endswith("Out of memory.")
+        assert after["gla"]["heldout_loglik"] == before["gla"]["heldout_loglik"]
+
+    def test_a_seed_that_lacks_a_fold_is_dropped_from_all(self, trials):
+        self.spoil(trials, "gla", "cancelled")
+        row = rows_by_model(summary(self.params, trials))["gla"]
+        assert row["seeds"] == 1
+        assert row["heldout_loglik"] == pytest.approx(by_hand([t for t in trials if t.seed == 2], "gla"))
