@@ -11,7 +11,7 @@ from __future__ import annotations
 import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 import numpy as np
@@ -24,6 +24,7 @@ from ocp_models.errors import InputError
 from ocp_models.progress import Progress, silent
 from ocp_models.report import Column, Report, Table
 from ocp_models.settings import Settings
+from ocp_models.settings.grammars import NoisySettings
 
 S = TypeVar("S", bound=Settings)
 
@@ -148,6 +149,28 @@ class Grammar(ABC, Generic[S]):
         stored: dict[str, Any] = {f.name: arrays[f.name] for f in fields(cls) if f.name != "fitting"}
         stored = {name: array if array.ndim else array.item() for name, array in stored.items()}
         return cls(**stored | {"constraints": tuple(arrays["constraints"].tolist())})
+
+
+N = TypeVar("N", bound=NoisySettings)
+
+
+@dataclass(frozen=True, eq=False)
+class NoisyGrammar(Grammar[N]):
+    """A grammar that adds Gaussian noise to its values at each evaluation."""
+
+    noise: float = 2.0
+
+    @classmethod
+    def given(cls, values: Mapping[str, float], settings: N | None = None) -> Self:
+        return replace(super().given(values), noise=settings.noise if settings else cls.noise)
+
+    def report(self) -> Report:
+        report = super().report()
+        columns = {**report.tables["constraints"].columns, "noise": np.full(len(self.values), self.noise)}
+        return report | Report(tables={"constraints": Table(columns)})
+
+    def praat_values(self) -> Floats:
+        return self.values * (2 / self.noise)
 
 
 def theory(name: str) -> type[Grammar[Any]]:

@@ -1,0 +1,64 @@
+"""The winner of a contest under one draw of the constraints' values."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from ocp_models.arrays import Floats, Ints
+from ocp_models.compiled import kernel
+from ocp_models.grammars.pooling import Pool
+from ocp_models.progress import Progress
+
+SAMPLES = 100_000
+SAMPLING_ERROR = 1 / SAMPLES**0.5
+"""Two standard errors, at their largest."""
+
+
+@lru_cache(maxsize=16)
+def active_columns(pool: Pool) -> tuple[Ints, Ints]:
+    """Where each contest's list starts, and the lists of the constraints that tell its profiles apart."""
+    contests, columns = np.maximum.reduceat(pool.violations, pool.starts[:-1]).nonzero()
+    return np.searchsorted(contests, np.arange(pool.contests + 1)), np.ascontiguousarray(columns)
+
+
+@kernel(inline="always")
+def beats(
+    violations: Floats, one: int, other: int, columns: Ints, low: int, high: int, points: Floats, strict: bool
+) -> bool:
+    """Whether one profile is better than the other, on the constraints columns[low:high]."""
+    lead, top = 0.0, -np.inf
+    for i in range(low, high):
+        k = columns[i]
+        difference = violations[other, k] - violations[one, k]
+        if strict:
+            point = points[k] if difference != 0 else -np.inf
+            lead = difference if point > top else lead
+            top = max(top, point)
+        else:
+            lead += difference * points[k]
+    return lead > 0
+
+
+def sample_winners(pool: Pool, contests: Ints, points: Floats, logs: Floats, progress: Progress) -> None:
+    """Set `logs` for these contests from their winners under each row of selection `points`."""
+    bounds, columns = active_columns(pool)
+    for done, contest in enumerate(contests):
+        start, end = pool.starts[contest : contest + 2]
+        wins = np.zeros(end - start)
+        own = columns[bounds[contest] : bounds[contest + 1]]
+        chunk = 1 + 30_000_000 // ((end - start) * len(own))
+        for first in range(0, len(points), chunk):
+            progress((done + first / len(points)) / len(contests))
+            _count(pool.violations[start:end], own, points[first : first + chunk], wins)
+        with np.errstate(divide="ignore"):
+            logs[start:end] = np.log(wins / len(points))
+
+
+@kernel()
+def _count(violations: Floats, columns: Ints, points: Floats, wins: Floats) -> None:
+    for draw in points:
+        best = 0
+        for profile in range(1, len(violations)):
+            if beats(violations, profile, best, columns, 0, len(columns), draw, True):
+                best = profile
+        wins[best] += 1

@@ -1,0 +1,148 @@
+"""The Gradual Learning Algorithm (Boersma 1997), for ranking values and for weights (Boersma & Pater 2016)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ocp_models.arrays import Floats, Ints
+from ocp_models.compiled import kernel
+from ocp_models.compiled.draws import alias_mask, alias_tables, draw, new_stream, next_bits
+from ocp_models.grammars.online.draws import active_columns, beats
+from ocp_models.grammars.pooling import Sample
+from ocp_models.progress import Progress
+from ocp_models.report import Report, Table
+from ocp_models.settings.grammars import NoisySettings
+
+CHECKPOINTS = 80
+DRIFT = 4.0
+"""A value has settled if its last stage's net movement is within this many deviations of a random walk's."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """How a theory's values answer an error."""
+
+    strict: bool
+    magri: bool = False
+    floor: float = -np.inf
+    fixed: Ints | None = None
+    """(higher, lower) pairs, kept `margin` apart. Each constraint's dominators come before it."""
+    margin: float = 0.0
+
+
+def learn(
+    sample: Sample, start: Floats, rule: Rule, settings: NoisySettings, seed: int, progress: Progress
+) -> tuple[Floats, bool, Report]:
+    """The final values, whether they had stopped drifting, and the learning curve."""
+    pool, random, values = sample.pool, np.random.default_rng(seed), start.astype(float)
+    heard = np.flatnonzero(sample.frequencies)
+    data = (alias_tables(sample.frequencies[None, heard]), np.uint32(alias_mask(len(heard))), heard)
+    stream, (bounds, columns) = new_stream(random), active_columns(pool)
+    layout = (pool.contest_of_outcome, pool.starts, pool.member_starts, pool.members, bounds, columns)
+    fixed = np.zeros((0, 2), dtype=np.int64) if rule.fixed is None else np.ascontiguousarray(rule.fixed)
+    chunk = 1 + 30_000_000 // int((np.diff(pool.starts) * np.diff(bounds)).max() + len(fixed) + 30)
+
+    # Most learning happens early in a stage, so the checkpoints crowd there.
+    spacing = np.linspace(0, 1, max(2, CHECKPOINTS // settings.stages) + 1) ** 3
+    marks = np.unique(np.ceil(spacing * settings.data_per_stage).astype(np.int64))
+    curve: list[tuple[int, float, float | None]] = [(0, settings.plasticity, None)]
+    history, step = [values.copy()], 0
+    for stage in range(settings.stages):
+        plasticity = settings.plasticity * settings.plasticity_decrement**stage
+        pace = (plasticity, settings.plasticity_spread, settings.noise, rule.floor, rule.margin)
+        before, squares = values.copy(), np.zeros(len(values))
+        for length in np.diff(marks).tolist():
+            errors = 0
+            for done in range(0, length, chunk):
+                progress((step + done) / (settings.stages * settings.data_per_stage))
+                some = min(chunk, length - done)
+                errors += _hear(
+                    some, values, squares, pool.violations, layout, data, stream, random, pace, fixed,
+                    rule.strict, rule.magri,
+                )  # fmt: skip
+            step += length
+            curve.append((step, plasticity, errors / length))
+            history.append(values.copy())
+
+    drifting = np.abs(values - before) > DRIFT * np.sqrt(squares)
+    drifting[fixed[:, 1]] = False  # These are also pushed from above.
+    notes = {"learner": "The GLA doesn't maximise the likelihood, so AIC and BIC may undersell the theory."}
+    if drifting.any():
+        names = ", ".join(pool.constraints[k] for k in np.flatnonzero(drifting))
+        notes["converged"] = f"Still moving one way during the last stage: {names}."
+    steps = [point[0] for point in curve]
+    tables = {
+        "learning_curve": Table.from_rows(("step", "plasticity", "error"), curve),
+        "learning_values": Table(
+            {
+                "step": np.repeat(steps, len(values)),
+                "constraint": pool.constraints * len(steps),
+                "value": np.concatenate(history),
+            }
+        ),
+    }
+    return values, not drifting.any(), Report(tables=tables, notes=notes)
+
+
+@kernel()
+def _hear(
+    count: int,
+    values: Floats,
+    squares: Floats,
+    violations: Floats,
+    layout: tuple[Ints, Ints, Ints, Ints, Ints, Ints],
+    data: tuple[Ints, np.uint32, Ints],
+    stream: Ints,
+    random: np.random.Generator,
+    pace: tuple[float, float, float, float, float],
+    fixed: Ints,
+    strict: bool,
+    magri: bool,
+) -> int:
+    """Learn from `count` data, and return how many the learner got wrong."""
+    contest_of_outcome, starts, member_starts, members, bounds, columns = layout
+    table, mask, heard = data
+    plasticity, spread, noise, floor, margin = pace
+    points, place, errors = np.empty(len(values)), stream[0], 0
+    for _ in range(count):
+        place, bits = next_bits(place)
+        outcome = heard[draw(table, 0, mask, bits)]
+        contest = contest_of_outcome[outcome]
+        low, high = bounds[contest], bounds[contest + 1]
+        for i in range(low, high):
+            points[columns[i]] = values[columns[i]] + noise * random.standard_normal()
+        # Robust interpretive parsing: the learner takes the datum to be its best parse under the same draw.
+        adult = members[member_starts[outcome]]
+        for i in range(member_starts[outcome] + 1, member_starts[outcome + 1]):
+            if beats(violations, members[i], adult, columns, low, high, points, strict):
+                adult = members[i]
+        own = adult
+        for profile in range(starts[contest], starts[contest + 1]):
+            if profile != adult and beats(violations, profile, own, columns, low, high, points, strict):
+                own = profile
+        if own == adult:
+            continue
+
+        errors += 1
+        step = plasticity * (1 + spread * random.standard_normal())
+        promotion, guard = step, -np.inf
+        if magri:
+            promoted = demoted = 0
+            for k in columns[low:high]:
+                if violations[own, k] > violations[adult, k]:
+                    promoted, guard = promoted + 1, max(guard, points[k])
+            for k in columns[low:high]:
+                demoted += violations[own, k] < violations[adult, k] and points[k] > guard
+            promotion *= demoted / (1 + promoted)
+        for i in range(low, high):
+            k = columns[i]
+            difference = violations[own, k] - violations[adult, k]
+            change = step * difference
+            if strict:
+                change = promotion * (difference > 0) - step * ((difference < 0) & (points[k] > guard))
+            values[k] = max(values[k] + change, floor)
+            squares[k] += change * change
+        for i in range(len(fixed)):
+            values[fixed[i, 1]] = min(values[fixed[i, 1]], values[fixed[i, 0]] - margin)
+    stream[0] = place
+    return errors

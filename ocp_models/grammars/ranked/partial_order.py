@@ -1,0 +1,144 @@
+"""Partially ordered grammars (Anttila 1997): every total ranking that respects the order is as likely."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ocp_models.arrays import Bools, Floats
+from ocp_models.data.prior import Prior
+from ocp_models.data.ranking import Ranking
+from ocp_models.data.tableaux import Tableaux
+from ocp_models.errors import InputError
+from ocp_models.grammars.interface import Fitting, Grammar, Prediction, check_size, refuse_unused
+from ocp_models.grammars.online.draws import sample_winners
+from ocp_models.grammars.pooling import Sample, pooled
+from ocp_models.grammars.ranked.bounding import contenders, dominations, lookalikes
+from ocp_models.grammars.ranked.extensions import SAMPLES, Extensions, TooManySets, sample_extensions
+from ocp_models.grammars.ranked.strata import Search, compact, stratified_probabilities
+from ocp_models.grammars.ranked.survivors import survivor_graph
+from ocp_models.progress import Progress, silent, stage
+from ocp_models.report import Report, Table
+from ocp_models.settings.grammars import PartialOrderSettings
+
+
+@dataclass(frozen=True, eq=False)
+class PartialOrder(Grammar[PartialOrderSettings]):
+    """A constraint's value is the length of the longest chain below it: its stratum, if there are strata."""
+
+    dominates: Bools
+
+    name = "partial_order"
+    title = "The partial order"
+    settings = PartialOrderSettings
+    strict = True
+
+    @classmethod
+    def of(cls, ranking: Ranking) -> Self:
+        heights = np.zeros(len(ranking.constraints))
+        for k in np.argsort(ranking.dominates.sum(axis=1)):
+            heights[k] = heights[ranking.dominates[k]].max(initial=-1) + 1
+        return cls(ranking.constraints, heights, np.ascontiguousarray(ranking.dominates))
+
+    @classmethod
+    def given(cls, values: Mapping[str, float], settings: PartialOrderSettings | None = None) -> Self:
+        """The stratified order in which constraints of equal value share a stratum."""
+        heights = np.array(list(values.values()))
+        return cls.of(Ranking(tuple(values), heights[:, None] > heights))
+
+    @classmethod
+    def fit(
+        cls,
+        settings: PartialOrderSettings,
+        tableaux: Tableaux,
+        *,
+        prior: Prior | None = None,
+        ranking: Ranking | None = None,
+        seed: int = 0,
+        progress: Progress = silent,
+    ) -> Self:
+        """The given `ranking` as it is, or without one the most likely stratified order that is found."""
+        refuse_unused(cls.title, prior=prior)
+        check_size(cls.name, tableaux)
+        if ranking is not None:
+            return cls.of(Ranking(tableaux.constraints, dominations(ranking, tableaux)))
+        pool = pooled(tableaux, ordinal=True)
+        sample = Sample.of(tableaux, pool, contenders(pool))
+        graph = survivor_graph(pool, stage(progress, 0, 0.1))
+        heights, certain = Search(sample, graph).run(settings.starts, seed, stage(progress, 0.1, 1))
+        heights = compact(heights)
+        notes = {"parameters": "A searched order has no number of parameters."}
+        if not certain:
+            notes["exhaustive"] = "No move of one constraint improves this order, but a better one may exist."
+        if skipped := int(graph.too_large[sample.totals > 0].sum()):
+            notes["converged"] = f"The search left out {skipped} tableaux that are too large to count over."
+        strata = [[tableaux.constraints[k] for k in np.flatnonzero(heights == h)] for h in np.unique(heights)]
+        written = " >> ".join(", ".join(stratum) for stratum in reversed(strata))
+        report = Report(
+            headline=f"The best order found is {written}." if len(written) <= 300 else "",
+            metrics={"strata": len(strata), "exhaustive": int(certain and not skipped)},
+            notes=notes,
+        )
+        fitting = Fitting(not skipped, None, lookalikes(sample), report=report)
+        return cls(tableaux.constraints, heights.astype(float), heights[:, None] > heights, fitting=fitting)
+
+    @property
+    def stratified(self) -> bool:
+        return np.array_equal(self.dominates, self.values[:, None] > self.values)
+
+    def predict(self, tableaux: Tableaux, progress: Progress = silent) -> Prediction:
+        pool = pooled(tableaux, self.constraints, ordinal=True)
+        graph = survivor_graph(pool, stage(progress, 0, 0.2))
+        sampled = graph.too_large.copy()
+        if self.stratified:
+            found = stratified_probabilities(pool, graph, compact(self.values))
+        else:
+            found, extensions = (
+                np.zeros(len(pool.violations)),
+                Extensions(self.dominates, stage(progress, 0.2, 0.6)),
+            )
+            for contest in np.flatnonzero(~sampled).tolist():
+                try:
+                    for profile, share in extensions.winners(graph, contest).items():
+                        found[profile] = share
+                except TooManySets:
+                    sampled[contest:] = True
+                    break
+        with np.errstate(divide="ignore"):
+            logs = np.log(found)
+        estimated = sampled[pool.contest_of_candidate]
+        if not sampled.any():
+            return Prediction(pool.log_candidates(logs), estimated)
+        if self.stratified:
+            points = self.values + np.random.default_rng(0).random((SAMPLES, len(self.values)))
+        else:
+            points = sample_extensions(self.dominates, self.values, stage(progress, 0.6, 0.8))
+        sample_winners(pool, np.flatnonzero(sampled), points, logs, stage(progress, 0.8, 1))
+        method = (
+            f"There are too many cases to count, so some probabilities are sampled from {SAMPLES:,} rankings."
+        )
+        return Prediction(pool.log_candidates(logs), estimated, SAMPLES**-0.5, method)
+
+    def impossible(self, tableaux: Tableaux) -> Bools:
+        pool = pooled(tableaux, self.constraints, ordinal=True)
+        return ~pool.candidates_with(contenders(pool, self.dominates))
+
+    def report(self) -> Report:
+        """Also the table `dominations`, whose rows are the edges of the order's Hasse diagram."""
+        links = self.dominates.astype(np.float32)
+        higher, lower = (self.dominates & (links @ links == 0)).nonzero()
+        names = np.array(self.constraints)
+        return super().report() | Report(
+            tables={"dominations": Table({"higher": names[higher], "lower": names[lower]})}
+        )
+
+    def praat_values(self) -> Floats:
+        if not self.stratified:
+            raise InputError(
+                "Praat's ranking values can express only a stratified order, and this one isn't. "
+                "Export the tableaux instead, or put every constraint in a stratum."
+            )
+        return 100 + 20 * (self.values - self.values.max())

@@ -1,0 +1,122 @@
+"""The sets of profiles that can survive as constraints apply, one after another, to each contest."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ocp_models.arrays import Bools, Floats, Ints
+from ocp_models.compiled import kernel
+from ocp_models.grammars.pooling import Pool
+from ocp_models.grammars.ranked.bounding import contenders
+from ocp_models.progress import Progress, silent
+
+MOST_STATES = 5000
+"""A contest with more sets of survivors than this is sampled."""
+
+Layout = tuple[Ints, Ints, Ints, Ints, Ints]
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """A state is a set of survivors. It has an edge for each constraint that still tells them apart.
+
+    A contest's states stand together, the full set first and every state before those that it leads to.
+    """
+
+    roots: Ints
+    """Contest c has the states from roots[c] up to roots[c + 1]: none, if it is too large."""
+    edges: Ints
+    """State s has the edges from edges[s] up to edges[s + 1]."""
+    constraint: Ints
+    target: Ints
+    """The state that each edge leads to, or −1 if that is of no interest."""
+    winner: Ints
+    """The profile that a state leaves alone, or −1."""
+
+    @property
+    def layout(self) -> Layout:
+        return self.roots, self.edges, self.constraint, self.target, self.winner
+
+    @cached_property
+    def too_large(self) -> Bools:
+        return np.diff(self.roots) == 0
+
+    def towards(self, profiles: Bools) -> Graph:
+        """The graph without the paths that lead to none of these profiles."""
+        return replace(self, target=_prune(self.edges, self.target.copy(), self.winner, profiles))
+
+
+_graphs: WeakKeyDictionary[Pool, Graph] = WeakKeyDictionary()
+
+
+def survivor_graph(pool: Pool, progress: Progress = silent) -> Graph:
+    if pool not in _graphs:
+        _graphs[pool] = _build(pool, progress)
+    return _graphs[pool]
+
+
+def _build(pool: Pool, progress: Progress) -> Graph:
+    can_win = contenders(pool)
+    roots, edges = [0], [0]
+    constraint: list[int] = []
+    target: list[int] = []
+    winner: list[int] = []
+    for contest in range(pool.contests):
+        progress(contest / pool.contests)
+        start, end = pool.starts[contest : contest + 2]
+        profiles = start + np.flatnonzero(can_win[start:end])
+        moves = _explore(pool.violations[profiles])
+        ordered = sorted(moves, key=int.bit_count, reverse=True)
+        number = {survivors: roots[-1] + i for i, survivors in enumerate(ordered)}
+        for survivors in ordered:
+            constraint += moves[survivors]
+            target += map(number.__getitem__, moves[survivors].values())
+            edges.append(len(target))
+            winner.append(-1 if moves[survivors] else profiles[survivors.bit_length() - 1])
+        roots.append(len(winner))
+    return Graph(*(np.array(part, dtype=np.int64) for part in (roots, edges, constraint, target, winner)))
+
+
+def _explore(violations: Floats) -> dict[int, dict[int, int]]:
+    """For each set of survivors, as bits, the set that each active constraint leaves. Empty if too many."""
+    tiers: dict[int, list[int]] = {}
+    for k in np.flatnonzero((violations != violations[0]).any(axis=0)).tolist():
+        by_level: dict[float, int] = {}
+        for profile, level in enumerate(violations[:, k].tolist()):
+            by_level[level] = by_level.get(level, 0) | 1 << profile
+        tiers[k] = [by_level[level] for level in sorted(by_level)]
+    moves: dict[int, dict[int, int]] = {}
+    waiting = [((1 << len(violations)) - 1, list(tiers))]
+    while waiting:
+        survivors, candidates = waiting.pop()
+        if survivors in moves:
+            continue
+        if len(moves) == MOST_STATES:
+            return {}
+        own = moves[survivors] = {}
+        for k in candidates:
+            for tier in tiers[k]:
+                if left := survivors & tier:
+                    if left != survivors:
+                        own[k] = left
+                    break
+        active = list(own)
+        waiting += [(left, active) for left in set(own.values()) if left not in moves]
+    return moves
+
+
+@kernel()
+def _prune(edges: Ints, target: Ints, winner: Ints, profiles: Bools) -> Ints:
+    useful = np.zeros(len(winner), dtype=np.bool_)
+    for state in range(len(winner) - 1, -1, -1):
+        useful[state] = winner[state] >= 0 and profiles[winner[state]]
+        for edge in range(edges[state], edges[state + 1]):
+            if useful[target[edge]]:
+                useful[state] = True
+            else:
+                target[edge] = -1
+    return target

@@ -1,0 +1,153 @@
+"""Noisy Harmonic Grammar (Boersma & Pater 2016): the best sum wins, with unclipped noise on each weight."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from ocp_models.arrays import Bools, Floats, Ints
+from ocp_models.data.prior import Prior
+from ocp_models.data.ranking import Ranking
+from ocp_models.data.tableaux import Tableaux
+from ocp_models.grammars.climbing import climb
+from ocp_models.grammars.interface import Fitting, NoisyGrammar, Prediction, check_size, refuse_unused
+from ocp_models.grammars.online.gla import Rule, learn
+from ocp_models.grammars.pooling import Pool, Sample, pooled
+from ocp_models.grammars.weighted.geometry import identify, separation, vertices
+from ocp_models.grammars.weighted.maxent import Posterior
+from ocp_models.grammars.weighted.orthants import RULES, win_probabilities
+from ocp_models.progress import Progress, silent, stage
+from ocp_models.report import Report
+from ocp_models.settings.grammars import NoisyHGSettings
+
+TOLERANCE = 1e-5
+"""A probability is settled when a lattice four times as large moves it by less than this, and by under 1%."""
+FIT_WORK, PREDICTION_WORK, CHUNK_WORK = 100_000, 15_000_000, 1_000_000
+"""Points × rivals: for one value of the likelihood, for one finer lattice, and between progress reports."""
+
+
+@dataclass(frozen=True, eq=False)
+class NoisyHG(NoisyGrammar[NoisyHGSettings]):
+    name = "noisy_hg"
+    title = "Noisy HG"
+    settings = NoisyHGSettings
+
+    @classmethod
+    def fit(
+        cls,
+        settings: NoisyHGSettings,
+        tableaux: Tableaux,
+        *,
+        prior: Prior | None = None,
+        ranking: Ranking | None = None,
+        seed: int = 0,
+        progress: Progress = silent,
+    ) -> Self:
+        refuse_unused(cls.title, prior=prior, ranking=ranking)
+        check_size(cls.name, tableaux)
+        pool, bounded = pooled(tableaux), not settings.negative_weights
+        sample = Sample.of(tableaux, pool, vertices(pool))
+        if settings.learner == "gla":
+            rule = Rule(strict=False, floor=0.0 if bounded else -np.inf)
+            start = np.full(len(pool.constraints), max(settings.initial, rule.floor))
+            values, converged, report = learn(sample, start, rule, settings, seed, progress)
+        else:
+            weights, converged = _maximum(sample, bounded, settings.starts, seed, progress)
+            values, report = settings.noise * weights, Report()
+
+        logs = np.full(len(pool.violations), -np.inf)
+        if pool.hidden:
+            profiles, weights = np.flatnonzero(sample.attested), values / settings.noise
+            logs[profiles] = np.log(_evaluate(pool, profiles, weights, weights, RULES[0], silent)[0] + 1e-300)
+        parameters, problems = identify(sample)
+        problems = separation(sample, logs, bounded=bounded)[1] + problems
+        fitting = Fitting(converged, parameters, problems, {"at_bound": (values == 0) & bounded}, report)
+        return cls(tableaux.constraints, values, settings.noise, fitting=fitting)
+
+    def predict(self, tableaux: Tableaux, progress: Progress = silent) -> Prediction:
+        pool, weights = pooled(tableaux, self.constraints), self.values / self.noise
+        found, errors = np.zeros(len(pool.violations)), np.zeros(len(pool.violations))
+        estimated, profiles = np.zeros(len(found), dtype=bool), np.flatnonzero(vertices(pool))
+        for level, points in enumerate(RULES):
+            if not len(profiles) or (level > 1 and points * _rivals(pool, profiles).sum() > PREDICTION_WORK):
+                break
+            part = stage(progress, level / len(RULES), (level + 1) / len(RULES))
+            finer, _, dimensions = _evaluate(pool, profiles, weights, weights, points, part)
+            estimated[profiles] = dimensions > 0
+            errors[profiles], found[profiles] = np.abs(finer - found[profiles]) * (dimensions > 0), finer
+            unsettled = errors[profiles] >= np.minimum(TOLERANCE, 0.01 * finer)
+            profiles = profiles[(unsettled | (level == 0)) & (dimensions > 0)]
+        totals = np.add.reduceat(found, pool.starts[:-1])
+        with np.errstate(divide="ignore"):
+            logs = pool.log_candidates(np.log(found / totals[pool.contest_of_profile]))
+        error = float(max(errors.max(), np.abs(totals - 1).max()))
+        method = (
+            "With more than two candidates, Noisy HG has no closed form. Those probabilities come from "
+            f"deterministic lattice integration, and are good to about {error:.1g}."
+        )
+        return Prediction(logs, pool.candidates_with(estimated), error, method)
+
+    def impossible(self, tableaux: Tableaux) -> Bools:
+        pool = pooled(tableaux, self.constraints)
+        return ~pool.candidates_with(vertices(pool))
+
+
+def _rivals(pool: Pool, profiles: Ints) -> Ints:
+    rivals: Ints = np.diff(pool.starts)[pool.contest_of_profile[profiles]] - 1
+    return rivals
+
+
+def _evaluate(
+    pool: Pool, profiles: Ints, weights: Floats, guide: Floats, points: int, progress: Progress
+) -> tuple[Floats, Floats, Ints]:
+    batch = np.cumsum(_rivals(pool, profiles)) * points // CHUNK_WORK
+    parts = []
+    for done, some in enumerate(np.split(profiles, np.flatnonzero(np.diff(batch)) + 1)):
+        progress(done / (batch[-1] + 1))
+        parts.append(win_probabilities(pool, vertices(pool), some, weights, guide, points))
+    found, gradients, dimensions = map(np.concatenate, zip(*parts, strict=True))
+    return found, gradients, dimensions
+
+
+def loglik(
+    sample: Sample, guide: Floats, points: int, tick: Progress, weights: Floats
+) -> tuple[float, Floats]:
+    """The log-likelihood and its gradient, for weights in units of the noise."""
+    profiles, probabilities = np.flatnonzero(sample.attested), np.zeros(len(sample.attested))
+    probabilities[profiles], gradients, _ = _evaluate(sample.pool, profiles, weights, guide, points, tick)
+    value, slopes = sample.loglik(probabilities, 1e-280)
+    return value, slopes[profiles] @ gradients
+
+
+def _maximum(
+    sample: Sample, bounded: bool, starts: int, seed: int, progress: Progress
+) -> tuple[Floats, bool]:
+    """The likelihood is log-concave, so only hidden structure calls for several starts."""
+    pool, size, frequency = sample.pool, len(sample.pool.constraints), float(sample.totals.sum())
+    # A normal curve is much like a logistic one, so a cautious MaxEnt fit is close to the answer.
+    cautious = Posterior(sample, np.zeros(size), np.full(size, min(1.0, frequency) / 25))
+    guesses = [0.8 * cautious.maximum(bounded, starts, seed, stage(progress, 0, 0.05))[0]]
+    if pool.hidden:
+        random = np.random.default_rng(seed).normal(size=(starts - 1, size))
+        guesses += list(np.abs(random) if bounded else random)
+    work = _rivals(pool, np.flatnonzero(sample.attested)).sum()
+    points = max(n for n in RULES[:3] if n == RULES[0] or n * work <= FIT_WORK)
+
+    best = (guesses[0], -np.inf, False)
+    for done, guess in enumerate(guesses):
+        shown = [0.05 + 0.95 * done / len(guesses)]
+
+        def advance(share: float, shown: list[float] = shown, start: float = shown[0]) -> None:
+            shown[0] = max(shown[0], start + 0.95 * share / len(guesses))
+            progress(shown[0])
+
+        found = (guess, -np.inf, False)
+        for _ in range(2):  # The second round orders the integrals to suit the first one's answer.
+            objective = partial(loglik, sample, found[0], points, lambda _: advance(0))
+            found = climb(objective, found[0], frequency, advance, bounded=bounded)
+        if found[1] > best[1] + 1e-5 * min(1.0, frequency):
+            best = found
+    return best[0], best[2]

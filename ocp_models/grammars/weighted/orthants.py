@@ -1,0 +1,217 @@
+"""The probability that a profile beats all its rivals when Gaussian noise is added to the weights.
+
+With D the rivals' violations less its own, that is P(D(w + ε) > 0): a normal orthant probability whose
+covariance DDᵀ may be singular. Genz's (1992) separation of variables turns it into an integral over a cube of
+rank(D) − 1 dimensions, which a fixed lattice evaluates. With rank 1, as for two candidates, it is exact.
+"""
+
+import math
+from functools import cache
+
+import numpy as np
+
+from ocp_models.arrays import Bools, Floats, Ints
+from ocp_models.compiled import kernel
+from ocp_models.grammars.pooling import Pool
+
+RULES = (61, 251, 1021, 4093, 16381)
+"""The numbers of points in the lattices, all prime."""
+SMOOTHED = 4
+"""In up to this many dimensions the cube is warped, which makes the integrand periodic and smooth."""
+
+
+def win_probabilities(
+    pool: Pool, contenders: Bools, profiles: Ints, weights: Floats, guide: Floats, points: int
+) -> tuple[Floats, Floats, Ints]:
+    """These profiles' probabilities, their gradients, and the dimensions of their integrals.
+
+    Weights are in units of the noise. The variables are ordered to suit the weights `guide`: while that stays
+    the same, the result is a continuous function of `weights`.
+    """
+    dimensions = max(1, min(int(np.diff(pool.starts).max()) - 2, len(weights) - 1))
+    found, gradients = np.zeros(len(profiles)), np.zeros((len(profiles), len(weights)))
+    ranks = np.zeros(len(profiles), dtype=np.int64)
+    layout = (pool.starts, pool.contest_of_profile, contenders)
+    _integrate(
+        pool.violations, layout, profiles, weights, guide, *_rule(points, dimensions), found, gradients, ranks
+    )
+    return found, gradients, np.maximum(ranks - 1, 0)
+
+
+@cache
+def _rule(points: int, dimensions: int) -> tuple[Floats, Floats]:
+    """The lattice's (2, points, dimensions) nodes, warped and folded, and the warp's Jacobians."""
+    counter = np.arange(points)
+    discrepancy = 2 * np.pi**2 * ((counter / points) ** 2 - counter / points + 1 / 6)
+    choices = np.random.default_rng(0).permutation(np.arange(1, points // 2 + 1))[:128]
+    terms = discrepancy[choices[:, None] * counter % points]
+    generator, product = [1], 1 + 0.5 * discrepancy
+    for dimension in range(1, dimensions):  # Component by component, each the best after those before it.
+        best = int(np.argmin(terms @ product))
+        generator.append(int(choices[best]))
+        product *= 1 + terms[best] / (1 + dimension)
+    u = (np.outer(counter, generator) % points + 0.25) / points
+    warped = u - np.sin(2 * np.pi * u) / (2 * np.pi)
+    return np.stack([warped, np.abs(2 * u - 1)]).clip(1e-15, 1 - 1e-15), 1 - np.cos(2 * np.pi * u)
+
+
+@kernel()
+def _integrate(
+    violations: Floats,
+    layout: tuple[Ints, Ints, Bools],
+    profiles: Ints,
+    weights: Floats,
+    guide: Floats,
+    nodes: Floats,
+    jacobians: Floats,
+    found: Floats,
+    gradients: Floats,
+    ranks: Ints,
+) -> None:
+    starts, contest_of_profile, contenders = layout
+    size = len(weights)
+    for n, profile in enumerate(profiles):
+        start, end = starts[contest_of_profile[profile]], starts[contest_of_profile[profile] + 1]
+        rows, leads, guided, count = (
+            np.empty((end - start, size)),
+            np.zeros(end - start),
+            np.zeros(end - start),
+            0,
+        )
+        for rival in range(start, end):
+            if rival != profile and contenders[rival]:
+                square = 0.0
+                for k in range(size):
+                    square += (violations[rival, k] - violations[profile, k]) ** 2
+                for k in range(size):
+                    rows[count, k] = (violations[rival, k] - violations[profile, k]) / math.sqrt(square)
+                    leads[count] += rows[count, k] * weights[k]
+                    guided[count] += rows[count, k] * guide[k]
+                count += 1
+        factor, order, groups, rank = _triangulate(rows[:count].copy(), guided)
+        slopes = np.zeros(count)
+        found[n] = _average(factor, order, groups[: rank + 1], leads, nodes, jacobians, slopes)
+        ranks[n] = rank
+        for j in range(count):
+            for k in range(size):
+                gradients[n, k] += slopes[j] * rows[j, k]
+
+
+@kernel()
+def _triangulate(rows: Floats, leads: Floats) -> tuple[Floats, Ints, Ints, int]:
+    """Gram–Schmidt, most threatening rival first. Rows order[groups[i]:groups[i+1]] end at variable i."""
+    count, size = rows.shape
+    factor, lengths = np.zeros((count, min(count, size))), np.ones(count)
+    order, groups = np.zeros(count, np.int64), np.zeros(count + 1, np.int64)
+    rank = placed = 0
+    while placed < count:
+        pivot, limit = 0, -np.inf
+        for j in range(count):
+            if lengths[j] > 0 and -leads[j] / lengths[j] > limit:
+                pivot, limit = j, -leads[j] / lengths[j]
+        axis, length = rows[pivot].copy(), lengths[pivot]
+        typical = _density(limit) / _above(limit) if limit < 30 else limit
+        for j in range(count):
+            if lengths[j] > 0:
+                along = square = 0.0
+                for k in range(size):
+                    along += rows[j, k] * axis[k] / length
+                for k in range(size):
+                    rows[j, k] -= along * axis[k] / length
+                    square += rows[j, k] ** 2
+                factor[j, rank], lengths[j] = along, math.sqrt(square)
+                leads[j] += along * typical
+                if square < 1e-16 or rank + 1 == size:
+                    order[placed], lengths[j] = j, 0.0
+                    placed += 1
+        rank += 1
+        groups[rank] = placed
+    return factor, order, groups, rank
+
+
+@kernel()
+def _average(
+    factor: Floats, order: Ints, groups: Ints, leads: Floats, nodes: Floats, jacobians: Floats, slopes: Floats
+) -> float:
+    """The integral, with its derivative by each rival's lead put into `slopes`."""
+    rank = len(groups) - 1
+    smooth = rank - 1 <= SMOOTHED
+    y, y_slope, u, mass = np.zeros(rank), np.zeros(rank), np.zeros(rank), np.zeros(rank)
+    limits, binding = np.zeros((rank, 2)), np.zeros((rank, 2), np.int64)
+    total = norm = 0.0
+    for point in range(nodes.shape[1] if rank > 1 else 1):
+        weight = 1.0
+        for i in range(rank - 1):
+            u[i] = nodes[0 if smooth else 1, point, i]
+            weight *= jacobians[point, i] if smooth else 1.0
+        norm += weight
+        for i in range(rank):
+            low, high = -np.inf, np.inf
+            binding[i, 0] = binding[i, 1] = -1
+            for g in range(groups[i], groups[i + 1]):
+                j = order[g]
+                lead = leads[j]
+                for earlier in range(i):
+                    lead += factor[j, earlier] * y[earlier]
+                limit = -lead / factor[j, i]
+                if factor[j, i] > 0 and limit > low:
+                    low, binding[i, 0] = limit, j
+                elif factor[j, i] < 0 and limit < high:
+                    high, binding[i, 1] = limit, j
+            limits[i, 0], limits[i, 1], y_slope[i] = low, high, 0.0
+            # Work in whichever tail the interval lies, where small areas keep their digits.
+            flip = -1.0 if high < 0 else 1.0
+            first = _above(flip * low)
+            last = _above(flip * high) if high < np.inf else 0.0
+            mass[i] = flip * (first - last)
+            weight *= mass[i]
+            if weight < 1e-300:
+                break
+            if i < rank - 1:
+                y[i] = flip * _quantile(min((1 - u[i]) * first + u[i] * last, 1 - 1e-16))
+        if weight < 1e-300:
+            continue
+        total += weight
+        for i in range(rank - 1, -1, -1):
+            pull = y_slope[i] / _density(y[i]) if y_slope[i] else 0.0
+            for side in range(2):
+                j = binding[i, side]
+                if j >= 0:
+                    effect = (2 * side - 1) / mass[i] + pull * (u[i] if side else 1 - u[i])
+                    slope = -effect * _density(limits[i, side]) / factor[j, i]
+                    if math.isfinite(slope):
+                        slopes[j] += weight * slope
+                        for earlier in range(i):
+                            y_slope[earlier] += slope * factor[j, earlier]
+    for j in range(len(slopes)):
+        slopes[j] /= norm
+    return total / norm
+
+
+@kernel()
+def _density(x: float) -> float:
+    return math.exp(-x * x / 2) / math.sqrt(2 * math.pi)
+
+
+@kernel()
+def _above(x: float) -> float:
+    return math.erfc(x / math.sqrt(2)) / 2
+
+
+@kernel()
+def _quantile(area: float) -> float:
+    """The x with this area above it, to nine digits, by Acklam's rational approximation."""
+    if abs(area - 0.5) < 0.47575:
+        q = 0.5 - area
+        r = q * q
+        top = ((-39.69683028665376 * r + 220.9460984245205) * r - 275.9285104469687) * r + 138.3577518672690
+        top = (top * r - 30.66479806614716) * r + 2.506628277459239
+        bottom = (
+            (-54.47609879822406 * r + 161.5858368580409) * r - 155.6989798598866
+        ) * r + 66.80131188771972
+        return top * q / ((bottom * r - 13.28068155288572) * r + 1)
+    q = math.sqrt(-2 * math.log(max(min(area, 1 - area), 1e-320)))
+    top = ((-0.007784894002430293 * q - 0.3223964580411365) * q - 2.400758277161838) * q - 2.549732539343734
+    top = (top * q + 4.374664141464968) * q + 2.938163982698783
+    bottom = ((0.007784695709041462 * q + 0.3224671290700398) * q + 2.445134137142996) * q + 3.754408661907416
+    return math.copysign(top / (bottom * q + 1), 0.5 - area)
