@@ -40,22 +40,23 @@ def decompose(stored: Hebbian, neighbours: int) -> Report:
     return found.report() | hebbian.neighbours(network, contests, found.contests, neighbours)
 
 
-def loop_over_targets(network: Hebbian, neighbours: int) -> Floats:
+def loop_over_targets(network: Hebbian, neighbours: int) -> tuple[Floats, list[Ints]]:
     """Equation 3 for one target at a time. It is spared the identity units, the names and the tables."""
     patterns = network.patterns
     inputs, targets = patterns.inputs.toarray(), np.ascontiguousarray(patterns.targets.T)
     strength = network.learning_rate * network.frequencies
     units = UnitContests.trained(patterns, np.arange(len(patterns))).unit.reshape(len(patterns), -1)
-    forces = np.empty((*units.shape, 3))
+    forces, strongest = np.empty((*units.shape, 3)), []
     for row, own in enumerate(units):
         terms = strength * (inputs @ inputs[row])
         terms[row] = 0
         for place, unit in enumerate(own):
             friends, enemies = terms[targets[unit]], terms[~targets[unit]]
             forces[row, place] = strength[row], friends.sum(), -enemies.sum()
-            for side in (friends, enemies) if neighbours else ():
-                np.argpartition(-side, min(neighbours, len(side) - 1))
-    return forces.reshape(-1, 3)
+            for side, which in ((friends, targets[unit]), (enemies, ~targets[unit])) if neighbours else ():
+                top = np.argpartition(-side, min(neighbours, len(side) - 1))[:neighbours]
+                strongest.append(np.flatnonzero(which)[top[np.argsort(-side[top])]])
+    return forces.reshape(-1, 3), strongest
 
 
 def loop_over_examples(patterns: Patterns, order: Ints) -> None:
@@ -112,7 +113,7 @@ def learning(name: str, patterns: Patterns) -> Figure:
 def measure() -> Iterator[Figure]:
     roots = network_of(bundled.load("arabic-roots"))
     contests = choose(roots, DecompositionSettings())
-    np.testing.assert_allclose(hebbian.forces(roots, contests), loop_over_targets(roots, 0))
+    np.testing.assert_allclose(hebbian.forces(roots, contests), loop_over_targets(roots, 0)[0])
     yield decomposing(roots, 0, "the three forces")
     yield decomposing(roots, NEIGHBOURS, "with the strongest friends and enemies")
     yield learning("CVC syllables", network_of(bundled.load("cvc-syllables")).patterns)

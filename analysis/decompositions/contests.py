@@ -79,7 +79,7 @@ class Decomposition:
     probability: Floats
     """Of the target, when the two compete alone."""
     in_tableau: Floats | None = None
-    """(contests, 2): the probabilities of target and competitor among all the input's candidates."""
+    """(contests, 2): the log probabilities of target and competitor among all the input's candidates."""
     observed: Floats | None = None
     """(contests, 2): their frequencies."""
 
@@ -123,9 +123,9 @@ class Decomposition:
         unknown = np.full((len(forces), 2), np.nan)
         whole = unknown if self.in_tableau is None else self.in_tableau
         columns |= {
-            "tableau_share": _share(whole),
-            "tableau_target": whole[:, 0].copy(),
-            "tableau_competitor": whole[:, 1].copy(),
+            "tableau_share": _share(np.exp(whole - np.maximum(whole.max(axis=1, keepdims=True), -1e300))),
+            "tableau_target": np.exp(whole[:, 0]),
+            "tableau_competitor": np.exp(whole[:, 1]),
             "observed_share": _share(unknown if self.observed is None else self.observed),
         }
         return Table(columns)

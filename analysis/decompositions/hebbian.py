@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import expit
 
-from analysis.decompositions.contests import Contests, Decomposition, check_terms, foremost, texts
+from analysis.decompositions.contests import Contests, Decomposition, foremost, texts
 from analysis.decompositions.overlaps import find_strongest, sum_forces
 from analysis.decompositions.unit_contests import NO_UNIT, UnitContests
 from ocp_models.arrays import Floats, Ints
@@ -20,7 +20,7 @@ MOST_NEIGHBOURS = 200_000
 _CELLS_AT_ONCE = 4_000_000
 
 
-def forces(network: Hebbian, contests: UnitContests) -> Floats:
+def forces(network: Hebbian, contests: UnitContests, progress: Progress = silent) -> Floats:
     """(contests, 3): εF, ε·friends and −ε·enemies, which add up to the network's net input.
 
     A friend is another pattern that is trained to give the target, and an enemy one that is trained to give
@@ -40,20 +40,21 @@ def forces(network: Hebbian, contests: UnitContests) -> Floats:
         patterns.inputs.indptr,
         patterns.inputs.indices,
         patterns.level,
-        _sides(network, kinds // base - 1, kinds % base - 1),
+        _sides(network, kinds // base - 1, kinds % base - 1, progress),
         strength,
         np.where(alone, 0, namesakes),
         patterns.targets,
     )
 
 
-def _sides(network: Hebbian, unit: Ints, rival: Ints) -> Floats:
+def _sides(network: Hebbian, unit: Ints, rival: Ints, progress: Progress) -> Floats:
     """(2, kinds of contest, shared units): what is learned from the patterns for the target, and against."""
     targets, learned = network.patterns.targets, network.weighted_inputs
     single = (unit == NO_UNIT) | (rival == NO_UNIT)
     sides = np.empty((2, len(unit), learned.shape[0]))
     chunk = max(1, _CELLS_AT_ONCE // len(targets))
     for start in range(0, len(unit), chunk):
+        progress(start / len(unit))
         part = slice(start, start + chunk)
         on, rival_on = targets[:, unit[part]], targets[:, rival[part]]
         on, rival_on = np.where(unit[part] < 0, ~rival_on, on), np.where(rival[part] < 0, ~on, rival_on)
@@ -63,7 +64,6 @@ def _sides(network: Hebbian, unit: Ints, rival: Ints) -> Floats:
 
 
 def decompose(network: Hebbian, contests: UnitContests) -> Decomposition:
-    check_terms(len(TERMS) * len(contests))
     sizes = forces(network, contests)
     specific = np.array([True, False, False])
     return Decomposition(
@@ -80,7 +80,8 @@ def neighbours(
     patterns = network.patterns
     chosen = foremost(named.frequencies, min(MOST_WITH_NEIGHBOURS, MOST_NEIGHBOURS // (2 * number)))
     weight = network.frequencies * patterns.level
-    order = np.argsort(-weight, kind="stable")
+    # Equal weights go in a fixed shuffle: in alphabetical order, an onset's friends would all come late.
+    order = np.lexsort((np.random.default_rng(0).permutation(len(weight)), -weight))
     lexicon = (order, np.argsort(order), weight[order], np.ascontiguousarray(patterns.shared[order].T))
     inputs = (patterns.inputs.indptr, patterns.inputs.indices, patterns.identity, patterns.targets)
     found, shares = np.full((2, len(chosen), 2, number), -1)

@@ -5,11 +5,12 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import expit
 
-from analysis.decompositions.contests import Decomposition, check_terms
+from analysis.decompositions.contests import Decomposition
 from analysis.decompositions.hebbian import TERMS, forces
 from analysis.decompositions.unit_contests import UnitContests
 from analysis.speech_errors.slips import Tokens
 from ocp_models.arrays import Floats
+from ocp_models.progress import Progress, silent, stage
 from ocp_models.report import Report, Table
 from ocp_models.syllabifier.backprop import Backprop
 from ocp_models.syllabifier.hebbian import Hebbian
@@ -28,14 +29,13 @@ def contributions(network: Backprop, contests: UnitContests) -> Floats:
 
 def decompose(network: Backprop, contests: UnitContests) -> Decomposition:
     names = [*(f"hidden {unit}" for unit in range(1, len(network.output_weights))), "bias"]
-    check_terms(len(names) * len(contests))
     sizes, specific = contributions(network, contests), np.zeros(len(names), bool)
     return Decomposition(
         contests.named(network), names, specific, sizes, "log_odds", expit(sizes.sum(axis=1))
     )
 
 
-def hebbian_fit(network: Backprop) -> Report:
+def hebbian_fit(network: Backprop, progress: Progress = silent) -> Report:
     """Regress the network's net inputs on the forces of a Hebbian network with the same training.
 
     It covers the whole lexicon twice: each segment's unit in its right position, and that unit against the
@@ -53,9 +53,12 @@ def hebbian_fit(network: Backprop) -> Report:
         "units": UnitContests.trained(patterns, rows),
         "errors": UnitContests(tokens.pattern[token], right, wrong),
     }
-    fits = {
-        name: _regress(forces(hebbian, found), _net(network, found)) for name, found in behaviours.items()
-    }
+    fits = {}
+    for done, (name, found) in enumerate(behaviours.items()):
+        part = stage(progress, done / 2, (done + 1) / 2)
+        fits[name] = _regress(
+            forces(hebbian, found, stage(part, 0, 0.5)), _net(network, found, stage(part, 0.5, 1))
+        )
     units, errors = fits["units"][0], fits["errors"][0]
     return Report(
         f"Frequency, friends and enemies explain {units:.0%} of the variance in the right units' net input, "
@@ -80,9 +83,13 @@ def hebbian_fit(network: Backprop) -> Report:
     )
 
 
-def _net(network: Backprop, contests: UnitContests) -> Floats:
-    parts = (contests[i : i + _CONTESTS_AT_ONCE] for i in range(0, len(contests), _CONTESTS_AT_ONCE))
-    return np.concatenate([np.empty(0), *(contributions(network, part).sum(axis=1) for part in parts)])
+def _net(network: Backprop, contests: UnitContests, progress: Progress) -> Floats:
+    net = np.empty(len(contests))
+    for start in range(0, len(contests), _CONTESTS_AT_ONCE):
+        progress(start / len(contests))
+        part = slice(start, start + _CONTESTS_AT_ONCE)
+        net[part] = contributions(network, contests[part]).sum(axis=1)
+    return net
 
 
 def _regress(predictors: Floats, outcome: Floats) -> tuple[float, Floats]:

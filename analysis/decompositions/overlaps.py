@@ -5,10 +5,10 @@ import numpy as np
 from ocp_models.arrays import Bools, Floats, Ints
 from ocp_models.compiled import kernel
 
-_BLOCK = 128
+_BLOCK = 64
 
 
-@kernel()
+@kernel(inline="always")
 def vote(targets: Bools, p: int, unit: int, rival: int) -> int:
     """Pattern p's trained value (±1) for the unit, less that for the rival. A negative unit is absent."""
     total = 0
@@ -77,7 +77,8 @@ def find_strongest(
     `weight` (frequency × level) and `bearers` (shared units, patterns) are in `order`, heaviest first, so a
     block whose best case is too weak for every list can be skipped.
     """
-    common = np.empty(len(order), np.int16)
+    blocks = np.empty((-(-len(order) // _BLOCK), _BLOCK), np.int16)
+    common = blocks.ravel()
     best = np.zeros(found.shape)
     first = 0
     while first < len(rows):
@@ -87,7 +88,7 @@ def find_strongest(
         common[:] = 0
         for k in range(starts[p], starts[p + 1]):
             has = bearers[active[k]]
-            for i in range(len(common)):
+            for i in range(len(has)):
                 common[i] += has[i]
         for step in (-1, 1):
             q = p + step
@@ -96,19 +97,18 @@ def find_strongest(
                 q += step
         common[rank[p]] = 0
         bar = 0.0
-        for start in range(0, len(order), _BLOCK):
-            block, most = common[start : start + _BLOCK], np.int16(0)
-            for i in range(len(block)):
-                most = max(most, block[i])
+        for block in range(len(blocks)):
+            start, most = block * _BLOCK, np.int16(0)
+            for i in range(_BLOCK):
+                most = max(most, blocks[block, i])
             if most * weight[start] <= bar:
                 continue
-            for i in range(start, start + len(block)):
-                size = common[i] * weight[i]
-                if size <= bar:
+            for i in range(_BLOCK):
+                if blocks[block, i] * weight[start] <= bar:
                     continue
-                lowest = np.inf
+                q, size, entered = order[start + i], blocks[block, i] * weight[start + i], False
                 for c in range(first, last):
-                    cast = vote(targets, order[i], units[c], rivals[c])
+                    cast = vote(targets, q, units[c], rivals[c])
                     side, place = int(cast < 0), found.shape[2] - 1
                     if cast != 0 and size > best[c, side, place]:
                         while place > 0 and size > best[c, side, place - 1]:
@@ -116,11 +116,10 @@ def find_strongest(
                             found[c, side, place] = found[c, side, place - 1]
                             shares[c, side, place] = shares[c, side, place - 1]
                             place -= 1
-                        best[c, side, place], found[c, side, place], shares[c, side, place] = (
-                            size,
-                            order[i],
-                            common[i],
-                        )
-                    lowest = min(lowest, best[c, 0, -1], best[c, 1, -1])
-                bar = lowest
+                        best[c, side, place], found[c, side, place] = size, q
+                        shares[c, side, place], entered = blocks[block, i], True
+                if entered:
+                    bar = np.inf
+                    for c in range(first, last):
+                        bar = min(bar, best[c, 0, -1], best[c, 1, -1])
         first = last

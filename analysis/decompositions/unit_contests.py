@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.decompositions.contests import Contests, foremost, texts
+from analysis.decompositions.contests import Contests, check_terms, foremost, texts
 from ocp_models.arrays import Ints
 from ocp_models.errors import InputError
 from ocp_models.settings.decomposition import DecompositionSettings
+from ocp_models.syllabifier.backprop import Backprop
 from ocp_models.syllabifier.network import Syllabifier
 from ocp_models.syllabifier.patterns import Patterns
 
@@ -52,6 +53,13 @@ class UnitContests:
 
 
 def choose(network: Syllabifier, settings: DecompositionSettings) -> UnitContests:
+    """The contests that the settings ask for, or a quick `InputError`."""
+    contests = _asked(network, settings)
+    check_terms(len(contests) * (len(network.output_weights) if isinstance(network, Backprop) else 3))
+    return contests
+
+
+def _asked(network: Syllabifier, settings: DecompositionSettings) -> UnitContests:
     patterns = network.patterns
     rows = np.arange(len(patterns)) if settings.input is None else _rows_of(patterns, settings.input)
     if settings.target is None:

@@ -1,0 +1,102 @@
+"""The whole decomposition of a grammar's tableaux."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from analysis.decompositions import strengthening
+from analysis.decompositions.contests import Decomposition, Scale, check_terms
+from analysis.decompositions.deciding import TIE, deciding_probabilities
+from analysis.decompositions.harmony import PARSES, entropy_differences, harmony_differences, parses_alone
+from analysis.decompositions.pairs import Pairs, choose_inputs, choose_pairs, take
+from ocp_models.arrays import Floats
+from ocp_models.data.tableaux import Tableaux
+from ocp_models.grammars.interface import Grammar, Prediction
+from ocp_models.grammars.weighted.maxent import MaxEnt
+from ocp_models.progress import Progress, silent, stage
+from ocp_models.report import Report
+from ocp_models.settings.decomposition import DecompositionSettings
+
+
+@dataclass(frozen=True, eq=False)
+class _Account:
+    terms: tuple[str, ...]
+    sizes: Floats
+    scale: Scale
+    predictions: list[Prediction]
+
+
+@dataclass(frozen=True, eq=False)
+class GrammarContests:
+    """The tableaux to explain, with just the grammar's constraints."""
+
+    grammar: Grammar[Any]
+    tableaux: Tableaux
+    faithfulness: frozenset[str]
+    settings: DecompositionSettings
+
+    @classmethod
+    def choose(
+        cls, grammar: Grammar[Any], tableaux: Tableaux, settings: DecompositionSettings
+    ) -> GrammarContests:
+        """Quickly raises `InputError` for a name that the tableaux don't have."""
+        named = tableaux.columns(settings.faithfulness, "faithfulness")
+        chosen = choose_inputs(tableaux, settings).select(grammar.constraints)
+        return cls(grammar, chosen, frozenset(tableaux.constraints[k] for k in named), settings)
+
+    def decompose(self, progress: Progress = silent) -> Report:
+        grammar, tableaux = self.grammar, self.tableaux
+        whole = grammar.predict(tableaux, stage(progress, 0, 0.3))
+        chosen = choose_pairs(tableaux, whole.log_probabilities, self.settings)
+        pairs = Pairs(take(tableaux, chosen.ravel()), tableaux.totals)
+        check_terms(int(np.count_nonzero(np.logical_or(*pairs.preferences))))
+        alone = grammar.predict(pairs.tableaux, stage(progress, 0.3, 0.4))
+        account = (_deciding if grammar.strict else _weighing)(grammar, pairs, stage(progress, 0.4, 0.8))
+        found = Decomposition(
+            pairs.contests,
+            account.terms,
+            np.array([term in self.faithfulness for term in account.terms]),
+            account.sizes,
+            account.scale,
+            alone.probabilities[::2].copy(),
+            whole.log_probabilities[chosen],
+            tableaux.frequencies[chosen],
+        )
+        stronger = strengthening.strengthen(grammar, pairs, stage(progress, 0.8, 1))
+        return (
+            found.report() | stronger | Report(notes=self._notes(pairs, [whole, alone, *account.predictions]))
+        )
+
+    def _notes(self, pairs: Pairs, predictions: list[Prediction]) -> dict[str, str]:
+        notes = {"tableau_share": "A share is null where neither candidate can win, or neither was observed."}
+        if not self.faithfulness:
+            notes["input_specific"] = "It is 0 because no constraint was listed as faithfulness."
+        elif unused := sorted(self.faithfulness - set(self.grammar.constraints)):
+            notes["faithfulness"] = f"The grammar was fitted without {', '.join(unused)}."
+        if pairs.hidden and not self.grammar.strict:
+            notes["hidden_structure"] = (
+                "A candidate's violations are the mean of its parses', weighted by their probabilities."
+            )
+        if rough := [prediction for prediction in predictions if prediction.estimated.any()]:
+            worst = max(rough, key=lambda prediction: prediction.error)
+            notes["probability"] = f"Some are estimates, off by up to about {worst.error:.1g}. {worst.method}"
+        return notes
+
+
+def _weighing(grammar: Grammar[Any], pairs: Pairs, progress: Progress) -> _Account:
+    within = [grammar.predict(parses_alone(pairs), progress)] if pairs.hidden else []
+    shares = within[0].probabilities if within else np.ones(2 * len(pairs))
+    sizes = harmony_differences(pairs, grammar.values, shares)
+    if not isinstance(grammar, MaxEnt):
+        return _Account(grammar.constraints, sizes, "harmony", within)
+    sizes = np.column_stack([sizes, entropy_differences(pairs, shares)])
+    return _Account((*grammar.constraints, PARSES), sizes, "log_odds", within)
+
+
+def _deciding(grammar: Grammar[Any], pairs: Pairs, progress: Progress) -> _Account:
+    found, predictions = deciding_probabilities(grammar, pairs, progress)
+    sizes = np.hstack([found[:, 0], -found[:, 1]])
+    return _Account((*grammar.constraints, TIE) * 2, sizes, "probability", predictions)
