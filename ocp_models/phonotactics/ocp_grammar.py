@@ -141,7 +141,7 @@ class OcpGrammar(PhonotacticModel[OcpGrammarSettings]):
         }
         top = self.grammar.values[: len(names)].argmax()
         return Report(
-            headline=f"Under {self.grammar.title}, no OCP constraint is stronger than {names[top]}, which is "
+            headline=f"{self.grammar.title} puts no OCP constraint above {names[top]}, which is "
             f"violated {observed[top]:,.0f} times where chance predicts {expected[top]:,.0f}.",
             metrics={
                 "constraints": len(self.grammar.values),
