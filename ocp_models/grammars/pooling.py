@@ -140,7 +140,7 @@ def require_observations(tableaux: Tableaux) -> None:
 
 
 def pooled(tableaux: Tableaux, constraints: tuple[str, ...] | None = None, *, ordinal: bool = False) -> Pool:
-    """`ordinal` keeps only the order of each column's violations, which is all that strict domination sees."""
+    """`ordinal` keeps only the order of each column's violations, all that strict domination sees."""
     return _pooled(tableaux.unobserved, constraints or tableaux.constraints, ordinal)
 
 

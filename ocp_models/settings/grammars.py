@@ -58,7 +58,7 @@ class StochasticOTSettings(NoisySettings):
         100.0,
         ge=-1e6,
         le=1e6,
-        description="The ranking value at which the GLA starts, and on which `likelihood` centres its values.",
+        description="The ranking value at which the GLA starts, and on which `likelihood` centres its own.",
     )
     update: Literal["symmetric", "magri"] = Field(
         "symmetric",

@@ -35,7 +35,7 @@ class TableauParams(Settings):
     folds: int | None = Field(
         None, ge=2, le=1000, description="Cross-validate with this many folds, each a trial of its own."
     )
-    fold: int | None = Field(None, ge=0, le=999, description="Run only this fold, counting from 0.")
+    fold: int | None = Field(None, ge=1, le=1000, description="Run only this fold, counting from 1.")
     split: Literal["input", "token"] = Field(
         "input", description="What a fold holds out: whole inputs, or single observations."
     )
@@ -45,8 +45,8 @@ class TableauParams(Settings):
 
     @model_validator(mode="after")
     def _fold_exists(self) -> Self:
-        if self.fold is not None and self.fold >= (self.folds or 0):
-            raise ValueError("fold counts from 0 and must be less than folds. Lower it, or set folds.")
+        if self.fold is not None and self.fold > (self.folds or 0):
+            raise ValueError("fold must be at most folds. Lower it, or set folds.")
         return self
 
 
@@ -104,7 +104,7 @@ class TableauKind(Kind[P]):
     def expand(self, params: P, seeds: Sequence[int], inputs: Inputs) -> list[Plan]:
         each = [params]
         if params.folds is not None and params.fold is None:
-            each = [params.model_copy(update={"fold": fold}) for fold in range(params.folds)]
+            each = [params.model_copy(update={"fold": fold}) for fold in range(1, params.folds + 1)]
         return [Plan(self.name, one, seed) for one in each for seed in seeds]
 
     def run_one(self, params: P, seed: int, inputs: Inputs, progress: Progress) -> Report:
@@ -113,7 +113,7 @@ class TableauKind(Kind[P]):
         from ocp_models.grammars.interface import theory
 
         tableaux = self.tableaux(params, inputs)
-        held = None if params.fold is None else self._held(params, inputs)[params.fold]
+        held = None if params.fold is None else self._held(params, inputs)[params.fold - 1]
         training = tableaux if held is None else tableaux.with_frequencies(tableaux.frequencies - held)
         if (values := self._values(params, inputs)) is not None:
             grammar = theory(self.name).given(values, params)
@@ -168,7 +168,7 @@ class TableauKind(Kind[P]):
         chosen = self.tableaux(params, inputs).constraints
         if missing := [name for name in chosen if name not in values]:
             raise InputError(
-                f"values: there is none for {', '.join(missing)}. Add them, or leave them out of `constraints`."
+                f"values: there is none for {', '.join(missing)}. Add them, or choose `constraints`."
             )
         return {name: values[name] for name in chosen}
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from ocp_models.arrays import Floats, Ints
-from ocp_models.compiled import kernel
+from ocp_models.compiled import inlined, kernel
 from ocp_models.grammars.pooling import Pool
 from ocp_models.progress import Progress
 
@@ -21,7 +21,7 @@ def active_columns(pool: Pool) -> tuple[Ints, Ints]:
     return np.searchsorted(contests, np.arange(pool.contests + 1)), np.ascontiguousarray(columns)
 
 
-@kernel(inline="always")
+@inlined
 def beats(
     violations: Floats, one: int, other: int, columns: Ints, low: int, high: int, points: Floats, strict: bool
 ) -> bool:

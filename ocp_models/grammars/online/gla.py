@@ -1,4 +1,4 @@
-"""The Gradual Learning Algorithm (Boersma 1997), for ranking values and for weights (Boersma & Pater 2016)."""
+"""The Gradual Learning Algorithm (Boersma 1997), for ranking values and for weights."""
 
 from dataclasses import dataclass
 
@@ -36,7 +36,7 @@ def learn(
     """The final values, whether they had stopped drifting, and the learning curve."""
     pool, random, values = sample.pool, np.random.default_rng(seed), start.astype(float)
     heard = np.flatnonzero(sample.frequencies)
-    data = (alias_tables(sample.frequencies[None, heard]), np.uint32(alias_mask(len(heard))), heard)
+    data = (alias_tables(sample.frequencies[None, heard]), heard)
     stream, (bounds, columns) = new_stream(random), active_columns(pool)
     layout = (pool.contest_of_outcome, pool.starts, pool.member_starts, pool.members, bounds, columns)
     fixed = np.zeros((0, 2), dtype=np.int64) if rule.fixed is None else np.ascontiguousarray(rule.fixed)
@@ -91,7 +91,7 @@ def _hear(
     squares: Floats,
     violations: Floats,
     layout: tuple[Ints, Ints, Ints, Ints, Ints, Ints],
-    data: tuple[Ints, np.uint32, Ints],
+    data: tuple[Ints, Ints],
     stream: Ints,
     random: np.random.Generator,
     pace: tuple[float, float, float, float, float],
@@ -101,7 +101,8 @@ def _hear(
 ) -> int:
     """Learn from `count` data, and return how many the learner got wrong."""
     contest_of_outcome, starts, member_starts, members, bounds, columns = layout
-    table, mask, heard = data
+    table, heard = data
+    mask = alias_mask(len(heard))
     plasticity, spread, noise, floor, margin = pace
     points, place, errors = np.empty(len(values)), stream[0], 0
     for _ in range(count):
