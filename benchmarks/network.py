@@ -1,7 +1,9 @@
 """The network's training, from the seed to the weights, beside the same loop in plain C."""
 
+import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -41,6 +43,18 @@ def group_target() -> int:
     return 20 if cpu.exists() and "avx512f" in cpu.read_text() else 12
 
 
+def _start_seconds(cache: str) -> float:
+    script = (
+        "import time; from ocp_models.bundled import load; "
+        "from ocp_models.phonotactics.network.model import Network, NetworkSettings; "
+        "Network.fit(NetworkSettings(steps=1), load('arabic-roots').encode(load('arabic-features'))); "
+        "print(time.process_time())"
+    )
+    return float(
+        subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"NUMBA_CACHE_DIR": cache})
+    )
+
+
 def measure() -> Iterator[Figure]:
     roots, paper = (
         load("arabic-roots").encode(load("arabic-features")).without_final_geminates(),
@@ -63,6 +77,10 @@ def measure() -> Iterator[Figure]:
         yield compare("one trial, Arabic roots", [range(1)] * 3, 8)
         batches = [range(first, first + KIND.batch_size) for first in range(0, 64, KIND.batch_size)]
         yield compare("64 trials, Arabic roots", batches, group_target())
+
+    with tempfile.TemporaryDirectory() as cache:
+        for task in "first start, which compiles the kernels", "later start":
+            yield Figure(task, _start_seconds(cache), remark="a new process, up to the end of a one-step fit")
 
     wide = NetworkSettings(hidden=50)
     yield Figure("one trial, 50 hidden units", cpu_seconds(partial(Network.fit, wide, roots), repeats=1))

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -56,3 +60,23 @@ def test_an_alias_table_implies_the_probabilities_it_was_made_from(outcomes, eve
     implied = (kept + np.bincount(table & mask, 1 - kept, outcomes)) / outcomes
     np.testing.assert_allclose(implied, weights / weights.sum(dtype=float), rtol=0, atol=5e-8)
     assert not implied[weights == 0].any()
+
+
+def test_a_kernel_is_compiled_once_and_again_when_a_neighbouring_module_changes(tmp_path):
+    header = "from ocp_models.compiled import inlined, kernel\n"
+    (tmp_path / "outer.py").write_text(
+        f"{header}from inner import number\n"
+        "@kernel()\ndef twice():\n    return 2 * number()\n"
+        "print(twice(), len(twice.stats.cache_misses))"
+    )
+    paths = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "PYTHONPATH": os.pathsep.join(sys.path)}
+
+    def answer_and_compilations(number):
+        (tmp_path / "inner.py").write_text(f"{header}@inlined\ndef number():\n    return {number}")
+        return subprocess.check_output(
+            [sys.executable, tmp_path / "outer.py"], env=os.environ | paths
+        ).split()
+
+    assert answer_and_compilations(1) == [b"2", b"1"]
+    assert answer_and_compilations(1) == [b"2", b"0"]
+    assert answer_and_compilations(10) == [b"20", b"1"]

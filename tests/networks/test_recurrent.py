@@ -38,7 +38,7 @@ def harmonic_words(count, seed):
 
 @pytest.fixture(scope="module")
 def harmony_model():
-    return Recurrent.fit(RecurrentSettings(hidden=12), harmonic_words(1500, 0), seed=1)
+    return Recurrent.fit(RecurrentSettings(), harmonic_words(1500, 0), seed=1)
 
 
 def literal_log_probability(matrices, chart, form):
@@ -143,7 +143,7 @@ def test_a_score_depends_on_nothing_but_the_form_and_the_seed(harmony_model):
     assert np.isfinite(together).all()
     assert together.tolist() == [harmony_model.score(Forms.parse(HARMONY, [f]))[0] for f in forms.spellings]
     assert harmony_model.score(forms[:0]).shape == (0,)
-    again, other = Recurrent.fit_many(RecurrentSettings(hidden=12), harmonic_words(1500, 0), seeds=[1, 2])
+    again, other = Recurrent.fit_many(RecurrentSettings(), harmonic_words(1500, 0), seeds=[1, 2])
     assert again.score(forms).tolist() == together.tolist() != other.score(forms).tolist()
 
 

@@ -18,6 +18,7 @@ from ocp_models.compiled.vectors import aligned_zeros, whole_vectors
 from ocp_models.data.forms import PAD, Forms
 from ocp_models.data.inventory import Inventory
 from ocp_models.phonotactics.recurrent.propagation import Activity, Layers, propagate
+from ocp_models.progress import Progress, silent
 
 _SCORING_BATCH = 64
 
@@ -90,11 +91,12 @@ class Elman:
             log_probabilities=np.zeros(batch),
         )
 
-    def log_probabilities(self, weights: Floats, sequences: Sequences) -> Floats:
+    def log_probabilities(self, weights: Floats, sequences: Sequences, progress: Progress = silent) -> Floats:
         """ln P(form), which doesn't depend on the other forms."""
         found, layers = np.empty(len(sequences.symbols)), self.layers(weights)
         activity = self.activity(sequences, _SCORING_BATCH)
-        for rows in sequences.batches(np.arange(len(found)), _SCORING_BATCH):
+        for done, rows in enumerate(sequences.batches(np.arange(len(found)), _SCORING_BATCH)):
+            progress(done * _SCORING_BATCH / len(found))
             propagate(layers, activity, sequences.symbols, sequences.predictions, rows)
             found[rows] = activity.log_probabilities[: len(rows)]
         return found

@@ -14,7 +14,7 @@ from ocp_models.compiled import inlined, kernel
 from ocp_models.data.lexicon import Corpus
 from ocp_models.phonotactics.recurrent.elman import Elman, Sequences
 from ocp_models.phonotactics.recurrent.propagation import backpropagate, propagate
-from ocp_models.progress import Progress
+from ocp_models.progress import Progress, stage
 from ocp_models.settings.recurrent import RecurrentSettings
 
 _MOST_VALIDATION = 5000
@@ -48,11 +48,13 @@ def train(
     while idle < settings.patience and learner.updates < settings.max_updates:
         loss = symbols = 0.0
         for rows in islice(batches, min(interval, settings.max_updates - learner.updates)):
-            # The end isn't known, so this approaches 1, and is halfway after as many checks as a usual fit.
-            progress(learner.updates / (learner.updates + 3 * settings.patience * interval))
+            # The end isn't known, so the share only approaches 1.
+            progress(share := learner.updates / (learner.updates + 2 * settings.patience * interval))
             loss += learner.update(rows)
             symbols += int(learner.sequences.predictions[rows].sum())
-        log_probabilities = network.log_probabilities(learner.average, held_out)
+        log_probabilities = network.log_probabilities(
+            learner.average, held_out, stage(progress, share, share)
+        )
         unseen = float(-(counts * log_probabilities).sum() / (counts * held_out.predictions).sum())
         checks.append((learner.updates, loss / symbols, unseen))
         if unseen < least:
