@@ -65,7 +65,8 @@ def deciding_probabilities(
     """(contests, 2, constraints + 1): that each constraint, or last a tie, gives the pair to each side."""
     width = len(grammar.constraints) + 1
     distinct: dict[tuple[bytes, bytes], int] = {}
-    example, kind = [], []
+    example: list[int] = []
+    kind = []
     for contest in range(len(pairs)):
         target, competitor = levels(*pairs.violations(contest))
         kind.append(distinct.setdefault((target.tobytes(), competitor.tobytes()), len(distinct)))
@@ -97,7 +98,7 @@ def _who_decides(pairs: Pairs, contest: int) -> Question:
     violations = 2 * (target[t] + competitor[c])
     violations[np.arange(len(k)), k] -= 1
     answers = k + (count + 1) * (differences[t, c, k] > 0)
-    same = ~differences.any(axis=2)
+    same = np.asarray(~differences.any(axis=2))
     if same.any():
         # Identical parses share a win equally, whichever candidate they belong to.
         for side, tied in enumerate((target[same.any(axis=1)], competitor[same.any(axis=0)])):

@@ -22,7 +22,7 @@ def contributions(network: Backprop, contests: UnitContests) -> Floats:
     """(contests, hidden units + 1): activation × outgoing weight, and last the bias."""
     # A last row of zeros, which NO_UNIT picks.
     weights = np.pad(network.output_weights.T.astype(float), ((0, 1), (0, 0)))
-    sizes = weights[contests.unit] - weights[contests.rival]
+    sizes: Floats = weights[contests.unit] - weights[contests.rival]
     sizes[:, :-1] *= network.hidden(contests.row)
     return sizes
 

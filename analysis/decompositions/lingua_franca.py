@@ -14,6 +14,7 @@ from scipy.special import expit, log_expit, ndtri
 
 from analysis.decompositions.contests import Contests, foremost, texts
 from analysis.decompositions.deciding import Question, pose
+from analysis.decompositions.hebbian import TERMS
 from ocp_models.arrays import Bools, Floats
 from ocp_models.data.ranking import Ranking
 from ocp_models.data.tableaux import Tableaux
@@ -21,11 +22,10 @@ from ocp_models.grammars.ranked.partial_order import PartialOrder
 from ocp_models.grammars.ranked.stochastic_ot import StochasticOT
 from ocp_models.grammars.weighted.maxent import MaxEnt
 from ocp_models.progress import Progress, silent
-from ocp_models.report import Report, Table
+from ocp_models.report import Column, Report, Table
 from ocp_models.settings.grammars import StochasticOTSettings
 
 CONSTRAINTS = ("Faith", "Mark-competitor", "Mark-target")
-TERMS = ("frequency", "friends", "enemies")
 VIOLATIONS = np.array([[0.0, 0, 1], [1, 1, 0]])
 """Of the target and of the competitor."""
 MOST_CONTESTS = 60
@@ -52,7 +52,7 @@ def restate(contests: Contests, forces: Floats, progress: Progress = silent) -> 
     extreme = np.abs(log_odds) > LARGEST_LOG_ODDS
     values[extreme], ranked[extreme] = np.nan, np.nan
     orders = [_nearest_order(shares) for shares in np.exp(wanted)]
-    constraints = {
+    constraints: dict[str, Column] = {
         "constraint": np.tile(texts(CONSTRAINTS), len(chosen)),
         "term": np.tile(texts(TERMS), len(chosen)),
         "target_violations": np.tile(VIOLATIONS[0], len(chosen)).astype(int),
@@ -61,7 +61,7 @@ def restate(contests: Contests, forces: Floats, progress: Progress = silent) -> 
         "ranking_value": values.ravel(),
         "dominates": [lower for order in orders for lower in order.below],
     }
-    probabilities = {
+    probabilities: dict[str, Column] = {
         "hebbian": expit(log_odds),
         "maxent": MaxEnt(tableaux.constraints, weights.ravel()).probabilities(tableaux)[::2].copy(),
         "stochastic_ot": ranked.copy(),

@@ -71,6 +71,8 @@ class FormContests:
                 "Ask it for scores instead, or choose a network's or a grammar's trial."
             )
         target, competitor = settings.target, settings.competitor
+        if target == settings.input and competitor not in (None, *VERDICTS):
+            target = None
         if target not in (None, *VERDICTS):
             raise InputError(
                 f"target: a phonotactic model's candidates are 'accept' and 'reject', not '{target}'. "

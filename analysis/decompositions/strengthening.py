@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -10,10 +9,10 @@ import numpy as np
 
 from analysis.decompositions.deciding import Question, levels, pose
 from analysis.decompositions.pairs import Pairs
-from ocp_models.arrays import Floats, Ints
+from ocp_models.arrays import Ints
 from ocp_models.grammars.interface import Grammar
 from ocp_models.grammars.ranked.partial_order import PartialOrder
-from ocp_models.progress import Progress, stage
+from ocp_models.progress import Progress
 from ocp_models.report import Report, Table
 
 STEPS = (0, 0.5, 1, 2, 4)
@@ -50,7 +49,7 @@ def _by_value(grammar: Grammar[Any], pairs: Pairs, progress: Progress) -> Report
             )
             for contest, probability in zip(affected, raised.probabilities(tableaux)[::2], strict=True):
                 rows.append((contest, k, f"+{step:g}", value + step, probability))
-    return _report(grammar, pairs, chosen, rows)
+    return _report(grammar, pairs, chosen, rows, [])
 
 
 def _by_dominance(grammar: PartialOrder, pairs: Pairs, progress: Progress) -> Report:
@@ -70,31 +69,26 @@ def _by_dominance(grammar: PartialOrder, pairs: Pairs, progress: Progress) -> Re
     for contest in _chosen(pairs, sizes):
         sizes[contest] = 2 * len(opposed(contest))
     chosen, names = _chosen(pairs, sizes), grammar.constraints
+    cases = [(contest, k, r) for contest in chosen.tolist() for k, r in opposed(contest).tolist()]
+    if not cases:
+        return _report(grammar, pairs, chosen, [], [])
+    prediction = grammar.predict(pose(names, [_joint_question(pairs, *case) for case in cases]), progress)
+    joint = prediction.probabilities.reshape(-1, 2, 2)
+    totals = joint.sum(axis=2)
     rows: list[Row] = []
-    for done, contest in enumerate(chosen):
-        couples = opposed(contest)
-        if len(couples):
-            questions = list(_joint_questions(pairs, contest, couples))
-            part = stage(progress, done / len(chosen), (done + 1) / len(chosen))
-            joint = grammar.predict(pose(names, questions), part).probabilities.reshape(-1, 2, 2)
-            given = np.divide(
-                joint[..., 0], joint.sum(axis=2), where=joint.any(axis=2), out=joint[..., 0] * np.nan
-            )
-            for (k, r), (above, below) in zip(couples, given, strict=True):
-                rows += [
-                    (contest, k, f">> {names[r]}", None, above),
-                    (contest, r, f">> {names[k]}", None, below),
-                ]
-    return _report(grammar, pairs, chosen, rows)
+    for (contest, k, r), (above, below) in zip(
+        cases, joint[..., 0] / np.where(totals > 0, totals, np.nan), strict=True
+    ):
+        rows += [(contest, k, f">> {names[r]}", None, above), (contest, r, f">> {names[k]}", None, below)]
+    return _report(grammar, pairs, chosen, rows, [prediction.method] if prediction.estimated.any() else [])
 
 
-def _joint_questions(pairs: Pairs, contest: int, couples: Ints) -> Iterator[Question]:
+def _joint_question(pairs: Pairs, contest: int, k: int, r: int) -> Question:
     """Which of two constraints is higher, and who wins? Added violations are minimised independently."""
     target, competitor = levels(*pairs.violations(contest))
     parses, loses = np.vstack([target, competitor]), np.repeat([0, 1], [len(target), len(competitor)])
-    marks: Floats = np.eye(parses.shape[1])
-    for k, r in couples:
-        yield Question(np.vstack([parses + marks[r], parses + marks[k]]), np.append(loses, loses + 2))
+    column = np.arange(parses.shape[1])
+    return Question(np.vstack([parses + (column == r), parses + (column == k)]), np.append(loses, loses + 2))
 
 
 def _chosen(pairs: Pairs, rows: Ints) -> Ints:
@@ -102,20 +96,19 @@ def _chosen(pairs: Pairs, rows: Ints) -> Ints:
     return np.sort(order[: max(1, np.count_nonzero(np.cumsum(rows[order]) <= MOST_ROWS))])
 
 
-def _report(grammar: Grammar[Any], pairs: Pairs, chosen: Ints, rows: list[Row]) -> Report:
+def _report(grammar: Grammar[Any], pairs: Pairs, chosen: Ints, rows: list[Row], remarks: list[str]) -> Report:
     rows.sort(key=lambda row: row[:2])
     changes = Table.from_rows(
         ["constraint", "change", "value", "probability"],
         ((grammar.constraints[k], change, value, float(p)) for _, k, change, value, p in rows),
     )
     contests = pairs.contests.columns(np.array([row[0] for row in rows], np.int64))
-    notes = {}
     if len(chosen) < len(pairs):
-        notes["strengthening"] = (
-            f"It covers the {len(chosen):,} most frequent inputs. Name an input for any other."
-        )
+        remarks = [
+            f"It covers the {len(chosen):,} most frequent inputs. Name an input for any other.",
+            *remarks,
+        ]
     elif not rows:
-        notes["strengthening"] = (
-            "It is empty, because no constraint that bears on these contests can be raised."
-        )
+        remarks = ["It is empty, because no constraint that bears on these contests can be raised."]
+    notes = {"strengthening": " ".join(remarks)} if remarks else {}
     return Report(tables={"strengthening": Table({**contests, **changes.columns})}, notes=notes)

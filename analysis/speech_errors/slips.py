@@ -62,8 +62,8 @@ class Slips:
     tokens: Tokens
     support: Floats
     """(tokens, positions): the summed net input of the units that bind the segment to each position."""
-    activation: Floats
-    """(tokens, positions): the activation of the segment's own unit in each position."""
+    misplaced: Floats
+    """The mean activation of the segment's own unit in the wrong positions."""
     best: Bools
     """Whether the segment's unit is more active than any other segment's in its position. A tie fails."""
 
@@ -85,17 +85,12 @@ class Slips:
             pool = net[row, position, : len(units.inventory)]
             right = net[row, position, segment][:, None]
             best[part] = (pool >= right - 1e-9 * np.abs(right)).sum(axis=1) == 1
-        return cls(tokens, support, expit(own), best)
+        return cls(tokens, support, expit(own).mean(axis=1, where=tokens.wrong), best)
 
     @property
     def margins(self) -> Floats:
         """(tokens, positions): the support in the right position, less that in each position."""
         return self.support[np.arange(len(self.tokens)), self.tokens.position, None] - self.support
-
-    @property
-    def misplaced(self) -> Floats:
-        """The mean activation of the segment's unit in the wrong positions."""
-        return np.asarray(self.activation.mean(axis=1, where=self.tokens.wrong))
 
     def landings(self, temperature: float) -> Floats:
         """(tokens, positions): the probability that an error puts the segment there.

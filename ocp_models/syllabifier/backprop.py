@@ -32,7 +32,7 @@ class Backprop(Syllabifier):
         return np.asarray(np.tanh(patterns.inputs[rows] @ weights[:shared] + own + weights[-1]))
 
     def net_input(self, rows: Ints) -> Floats:
-        return self.hidden(rows) @ self.output_weights[:-1] + self.output_weights[-1]
+        return np.asarray(self.hidden(rows) @ self.output_weights[:-1] + self.output_weights[-1])
 
 
 class Learner:

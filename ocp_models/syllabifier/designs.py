@@ -71,7 +71,7 @@ def _exposure(f_is_onset: Callable[[str, str], bool], *, with_rates: bool = Fals
         legal = [
             rate
             for rate in (RATES if with_rates else ("",))
-            for not_onset, not_coda in ["sf" if f_is_onset(vowel, rate) else "fs"]
+            for not_onset, not_coda in [("s", "f") if f_is_onset(vowel, rate) else ("f", "s")]
             if onset != not_onset and coda != not_coda
         ]
         lines += [(f"{onset} {vowel} {coda}", 2 / len(legal), rate) for rate in legal]

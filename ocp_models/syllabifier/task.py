@@ -18,7 +18,11 @@ from ocp_models.syllabifier.patterns import NO_CONTEXT, Patterns
 MOST_POSITIONS = 12
 MOST_OUTPUT_UNITS = 2_000
 MOST_CONTEXTS = 1_000
-MOST_LINES = 500_000
+MOST_LINES = 250_000
+MOST_TARGETS = 200_000_000
+"""Forms × output units."""
+MOST_MOVES = 10_000_000
+"""Forms × positions²: every segment in every position."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +82,8 @@ class Task:
         _check_limit(
             len(patterns.units), MOST_OUTPUT_UNITS, "output units", "Use fewer segments or features."
         )
+        width = max(len(patterns.units) / MOST_TARGETS, patterns.units.positions**2 / MOST_MOVES)
+        _check_limit(len(patterns), int(1 / width), "forms of this length and inventory", "Use a sample.")
         before, after = (
             Lines(pattern[part], np.array(counts[part], float), context[part])
             for part in (slice(len(first)), slice(len(first), None))
