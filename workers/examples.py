@@ -32,7 +32,7 @@ EXAMPLES = {
         "comparison",
         {"tableaux": "example-tableaux"},
     ),
-    "rivals": Example("The network against grammars and n-grams, on held-out roots. A few minutes.", RIVALS),
+    "rivals": Example("The network against grammars and n-grams, on held-out roots.", RIVALS),
     "oe": _example(
         "OCP-Place in Arabic roots",
         "Which consonants occur together, against chance: O/E by class and by segment.",

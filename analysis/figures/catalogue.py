@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from analysis.figures.leading import measured, swept_parameters
+from analysis.figures.leading import measured, point_names, swept_parameters
 from ocp_models.report import Table
 
 Tables = Mapping[str, Table]
@@ -45,8 +45,9 @@ PLOTS = (
         "Each model's held-out score less the best model's, with a paired 95% interval. A filled point is a "
         "model that the best one beats, and an open point one that the data can't tell from it.",
         "summary",
-        ("model", "difference", "measure"),
+        ("model", "verdict", "difference", "measure"),
         "summaries:comparison",
+        lambda table: list(dict.fromkeys(point_names(table))),
     ),
     Plot(
         "sweep",
@@ -139,7 +140,7 @@ PLOTS = (
         "Hasse diagram",
         "An arrow runs from a constraint to one that it dominates. Dominations that follow from others are "
         "left out.",
-        "order",
+        "dominations",
         ("higher", "lower"),
         "diagrams:hasse",
     ),

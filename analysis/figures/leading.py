@@ -1,6 +1,7 @@
 """Which of a result's many metrics to show first."""
 
 from collections.abc import Iterable
+from itertools import takewhile
 
 from ocp_models.report import Table
 
@@ -33,8 +34,14 @@ def by_interest(metrics: Iterable[str]) -> list[str]:
 
 
 def swept_parameters(summary: Table) -> list[str]:
-    names = list(summary.columns)
-    return names[: names.index("metric")]
+    """A summary begins with them, whether its rows are metrics or models."""
+    return list(takewhile(lambda name: name not in ("metric", "model"), summary.columns))
+
+
+def point_names(summary: Table, without: str | None = None) -> list[str]:
+    """Each row's point of the sweep, such as "hidden = 5, noise = 0.3"."""
+    swept = [name for name in swept_parameters(summary) if name != without]
+    return [", ".join(f"{name} = {row[name]}" for name in swept) for row in summary.rows()]
 
 
 def measured(summary: Table) -> list[str]:
@@ -45,16 +52,14 @@ def sweep_headline(summary: Table) -> str:
     """A sentence on the leading metric of a sweep's summary."""
     if "metric" not in summary.columns or not (metrics := measured(summary)):
         return ""
-    rows = [row for row in summary.rows() if row["metric"] == metrics[0] and row["mean"] is not None]
+    points = zip(summary.rows(), point_names(summary), strict=True)
+    rows = [row | {"point": point} for row, point in points if row["metric"] == metrics[0] and row["n"]]
     rows.sort(key=lambda row: row["mean"])
     least, most, subject = rows[0], rows[-1], in_words(metrics[0])
-    if swept := swept_parameters(summary):
+    if swept_parameters(summary):
         if least["mean"] == most["mean"]:
             return f"Throughout the sweep, {subject} is {_rounded(most['mean'])}."
-        ends = (
-            f"{_rounded(row['mean'])} ({', '.join(f'{name} = {row[name]}' for name in swept)})"
-            for row in (least, most)
-        )
+        ends = (f"{_rounded(row['mean'])} ({row['point']})" for row in (least, most))
         return f"Over the sweep, {subject} ranges from {' to '.join(ends)}."
     if most["low"] is None:
         return f"In one trial, {subject} is {_rounded(most['mean'])}."

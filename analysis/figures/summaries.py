@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from analysis.figures.leading import in_words, swept_parameters
+from analysis.figures.leading import in_words, point_names, swept_parameters
 from analysis.figures.style import (
     BLUE,
     FAINT,
@@ -26,7 +26,8 @@ from analysis.figures.style import (
 from ocp_models.report import Table
 
 
-def comparison(table: Table) -> Figure:
+def comparison(summary: Table, point: str) -> Figure:
+    table = where(Table({**summary.columns, "point": point_names(summary)}), "point", point)
     measure = in_words(table["measure"][0])
     figure, axes = rows_canvas(list(table["model"]), f"Difference from the best model in {measure}", 0.42)
     axes.axvline(0, color=GREY, linewidth=0.8)
@@ -50,7 +51,7 @@ def sweep(table: Table, metric: str) -> Figure:
     means, lows, highs = (numbers(points, name) for name in ("mean", "low", "high"))
     numeric = [name for name in swept if all(type(value) in (int, float) for value in points[name])]
     along = max(numeric, key=lambda name: len(set(points[name])), default=None)
-    labels = [", ".join(f"{name} = {row[name]}" for name in swept if name != along) for row in points.rows()]
+    labels = point_names(points, without=along)
     if along is None:
         figure, axes = rows_canvas(labels[:MOST_ROWS], metric, 0.34, len(labels))
         rows = np.arange(len(labels))[:MOST_ROWS]

@@ -1,5 +1,7 @@
 // Every page works without this file. It saves reloading, and keeps progress up to date.
 
+const FIRST_ADDRESS = new URL(location);
+
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 
 async function fetchPage(address) {
@@ -31,6 +33,7 @@ async function updatePanel(panel, address) {
   if (!fresh) return location.assign(address);
   const focused = document.activeElement.id;
   const across = panel.querySelector(".sheet")?.scrollLeft;
+  fresh.source = address;
   panel.replaceWith(fresh);
   history.replaceState(null, "", address);
   finish(fresh);
@@ -42,12 +45,23 @@ async function updatePanel(panel, address) {
   if (fresh.getBoundingClientRect().top < 0) fresh.scrollIntoView();
 }
 
+// Other panels may have changed the address since this link was written, so only its own changes count.
+function caughtUp(link, source) {
+  const wanted = new URLSearchParams(link.search);
+  const address = new URL(link.hash, location);
+  for (const name of [...wanted.keys(), ...source.searchParams.keys()]) {
+    if (!wanted.has(name)) address.searchParams.delete(name);
+    else if (wanted.get(name) !== source.searchParams.get(name)) address.searchParams.set(name, wanted.get(name));
+  }
+  return address;
+}
+
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a");
   const panel = link?.closest("[data-panel]");
   if (panel && link.hash === `#${panel.id}` && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
-    updatePanel(panel, link.href);
+    updatePanel(panel, caughtUp(link, panel.source ?? FIRST_ADDRESS));
   }
   if (event.target.matches("[data-repeat]")) {
     const row = event.target.previousElementSibling.cloneNode(true);

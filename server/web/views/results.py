@@ -40,7 +40,7 @@ class Picture(NamedTuple):
             number=self.result.id,
             name=self.plot.name,
             form=form,
-            view=self.view,
+            view=self.view or None,
             download=1 if download else None,
             v=self.result.stamp,
         )

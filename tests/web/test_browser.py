@@ -1,0 +1,199 @@
+"""The main journeys, in Chromium against `ocplab serve`."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.service.processes import Server, require
+from tests.web.visitor import AWKWARD
+from workers.examples import ARABIC
+
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
+STEP, JOB = 20_000, 240_000
+"""How many milliseconds to wait. A first job may have to compile its kernels."""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = require("chromium")
+    expect.set_options(timeout=STEP)
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chromium, args=OFFLINE) as opened,
+    ):
+        yield opened
+
+
+@pytest.fixture(scope="module")
+def server(browser, tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("home"), "--workers", 1) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def client(server):
+    with server.client() as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module")
+def session(browser, server):
+    with browser.new_context() as context:
+        context.new_page().goto(server.link)
+        return context.storage_state()
+
+
+@pytest.fixture
+def page(browser, server, session):
+    """Signed in. The test fails on a script error, a breach of policy or a request to another host."""
+    with browser.new_context(base_url=server.url, storage_state=session) as context:
+        context.set_default_timeout(STEP)
+        opened, faults = context.new_page(), []
+        opened.on("pageerror", lambda error: faults.append(error))
+        opened.on("console", lambda note: note.type == "error" and faults.append(note.text))
+        opened.on("request", lambda sent: sent.url.startswith(server.url) or faults.append(sent.url))
+        yield opened
+        assert faults == []
+
+
+def answer(page):
+    """It appears by itself when the job ends."""
+    page.locator(".answer, .alert").first.wait_for(timeout=JOB)
+    assert page.locator(".alert").all_inner_texts() == []
+    return page.locator(".answer").inner_text()
+
+
+def drawn(page):
+    image = page.locator("figure img").first
+    expect(image).to_have_js_property("complete", True)
+    return image.evaluate("image => image.naturalWidth") > 200
+
+
+def saved(page, text):
+    with page.expect_download() as download:
+        page.get_by_role("link", name=text, exact=True).first.click()
+    return download.value.path().read_bytes()
+
+
+def test_upload_compare_watch_read_decompose_and_download(page, tmp_path):
+    file = tmp_path / "my clusters.txt"
+    page.goto("/datasets/example-tableaux")
+    file.write_bytes(saved(page, "Download the file"))
+
+    page.goto("/")
+    page.get_by_role("link", name="Add your data").click()
+    page.get_by_label("File", exact=True).set_input_files(file)
+    page.get_by_role("button", name="Add the dataset").click()
+    expect(page.locator("h1")).to_have_text("my clusters.txt")
+    expect(page.locator("table.tableau")).to_have_count(6)
+
+    page.get_by_role("link", name="Compare theories").click()
+    page.get_by_label("Models").fill("maxent\nstochastic_ot")
+    page.get_by_label("Folds").fill("2")
+    page.get_by_role("button", name="Run the job").click()
+    assert "maxent" in answer(page)
+    assert drawn(page)
+    assert saved(page, "PDF").startswith(b"%PDF")
+    assert saved(page, "CSV").startswith(b"model,")
+
+    page.get_by_role("link", name="disagreements").click()
+    page.get_by_role("link", name="decompose").first.click()
+    expect(page.get_by_label("Input")).not_to_be_empty()
+    page.get_by_role("button", name="Run the job").click()
+    assert answer(page)
+    expect(page.get_by_role("heading", name="The three forces")).to_be_visible()
+    assert drawn(page)
+
+
+def test_progress_moves_by_itself_and_a_job_can_be_stopped(page, client):
+    job = client.submit("network", ARABIC | {"steps": 10**9})
+    page.goto(f"/jobs/{job.id}")
+    page.evaluate("window.sameDocument = true")
+    expect(page.locator("#progress strong")).not_to_have_text(
+        page.locator("#progress strong").inner_text(), timeout=JOB
+    )
+    assert page.evaluate("window.sameDocument")
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_role("button", name="Retry")).to_be_visible()
+
+    page.once("dialog", lambda question: question.dismiss())
+    page.get_by_role("button", name="Delete").click()
+    page.reload()
+    page.once("dialog", lambda question: question.accept())
+    page.get_by_role("button", name="Delete").click()
+    expect(page.locator("h1")).to_have_text("Jobs")
+
+
+def test_a_result_is_explored_in_place_and_its_address_can_be_shared(page, client):
+    job = client.wait(client.submit("ocp_grammar", ARABIC | {"stimulus_sets": 2}), progress=False)
+    page.goto(f"/jobs/{job.id}")
+    page.evaluate("window.sameDocument = true")
+    page.get_by_label("A form", exact=True).fill("b m k")
+    page.keyboard.press("Enter")
+    expect(page.locator(".terms")).to_contain_text("labial")
+    expect(page.get_by_label("A form", exact=True)).to_be_focused()
+    page.get_by_role("link", name="stimuli", exact=True).click()
+    expect(page.locator("#tables [aria-current]")).to_have_text("stimuli")
+    page.get_by_role("link", name="Next").click()
+    expect(page.locator("#tables .pager")).to_contain_text("26–50")
+    page.get_by_label("What to show in Units").select_option("non-adjacent")
+    expect(page.get_by_alt_text("Units and")).to_have_attribute("src", re.compile("non-adjacent"))
+    assert page.evaluate("window.sameDocument")
+
+    page.reload()
+    expect(page.locator("#tables .pager")).to_contain_text("26–50")
+    expect(page.locator(".verdict")).to_contain_text("b m k")
+
+
+def test_the_keyboard_alone_signs_in_and_runs_a_sweep(page, server):
+    def reach(element):
+        for _ in range(80):
+            page.keyboard.press("Tab")
+            if element.evaluate("element => element === document.activeElement"):
+                return
+        pytest.fail(f"Tab never reaches {element}")
+
+    page.context.clear_cookies()
+    page.goto("/jobs/new/maxent?params.tableaux=example-tableaux")
+    expect(page.get_by_label("Token")).to_be_focused()
+    page.keyboard.type(f"{server.token}\n")
+    page.wait_for_url("**/jobs/new/maxent?*")
+    reach(page.get_by_role("button", name="Add a row"))
+    page.keyboard.press("Enter")
+    page.keyboard.type("Sigma")
+    page.keyboard.press("Tab")
+    page.keyboard.type("1, 10\n")
+    assert "sigma = 10" in answer(page)
+
+    page.goto("/trials?kind=maxent&where=params.sigma>0")
+    expect(page.get_by_role("button", name="Side by side")).to_be_disabled()
+    for box in page.get_by_role("checkbox").all():
+        reach(box)
+        page.keyboard.press("Space")
+    page.keyboard.press("Enter")
+    expect(page.locator(".differs")).to_contain_text("sigma")
+
+
+def test_no_page_is_wider_than_a_phone(page, client, tmp_path):
+    name = "t͡ʃʰɑ̃ːŋ" * 15
+    (file := tmp_path / "awkward.txt").write_text(AWKWARD, encoding="utf-8")
+    client.upload(file, "tableaux", name=name)
+    job = client.wait(client.submit("maxent", {"tableaux": name}, name=name, trials=2), progress=False)
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(f"/jobs/{job.id}")
+    first, second = page.locator("table.list td.num a").all_inner_texts()
+    for address in (
+        *("/", "/datasets", "/upload", "/jobs", "/jobs/new", "/jobs/new/comparison", "/trials"),
+        *(f"/datasets/{name}", "/datasets/arabic-features", f"/jobs/{job.id}", f"/trials/{first}"),
+        f"/trials/side-by-side?trial={first}&trial={second}",
+    ):
+        page.goto(address)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, address
