@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -94,7 +94,7 @@ class Decomposition:
     def report(self) -> Report:
         contest, term, size, role = self._entries
         count = len(self.contests)
-        forces = np.bincount(contest * 3 + role, size, 3 * count).reshape(count, 3).astype(float)
+        forces = np.bincount(role * count + contest, size, 3 * count).reshape(3, count).astype(float)
         terms = {"term": texts(self.terms)[term], "role": texts(ROLES)[role], "size": size}
         return Report(
             self._headline(forces),
@@ -102,7 +102,7 @@ class Decomposition:
                 "contests": count,
                 "terms": len(size),
                 "probability": float(self.probability.mean()),
-                **dict(zip(ROLES, forces.mean(axis=0).tolist(), strict=True)),
+                **dict(zip(ROLES, forces.mean(axis=1).tolist(), strict=True)),
             },
             {
                 "contests": self._contest_table(forces),
@@ -113,22 +113,22 @@ class Decomposition:
         )
 
     def _contest_table(self, forces: Floats) -> Table:
-        columns: dict[str, Any] = {
-            **self.contests.columns(),
-            **dict(zip(ROLES, forces.T.copy(), strict=True)),
-            "total": forces.sum(axis=1),
-            "scale": [self.scale] * len(forces),
-            "probability": self.probability,
-        }
-        unknown = np.full((len(forces), 2), np.nan)
-        whole = unknown if self.in_tableau is None else self.in_tableau
-        columns |= {
-            "tableau_share": _share(np.exp(whole - np.maximum(whole.max(axis=1, keepdims=True), -1e300))),
-            "tableau_target": np.exp(whole[:, 0]),
-            "tableau_competitor": np.exp(whole[:, 1]),
-            "observed_share": _share(unknown if self.observed is None else self.observed),
-        }
-        return Table(columns)
+        unknown = np.full((len(self.contests), 2), np.nan)
+        target, competitor = (unknown if self.in_tableau is None else self.in_tableau).T
+        best = np.maximum(np.maximum(target, competitor), -1e300)
+        return Table(
+            {
+                **self.contests.columns(),
+                **dict(zip(ROLES, forces, strict=True)),
+                "total": forces.sum(axis=0),
+                "scale": [self.scale] * len(self.contests),
+                "probability": self.probability,
+                "tableau_share": _share(np.exp(target - best), np.exp(competitor - best)),
+                "tableau_target": np.exp(target),
+                "tableau_competitor": np.exp(competitor),
+                "observed_share": _share(*(unknown if self.observed is None else self.observed).T),
+            }
+        )
 
     def _overview(self) -> Table:
         _, term, size, role = self._entries
@@ -145,7 +145,7 @@ class Decomposition:
         )
 
     def _headline(self, forces: Floats) -> str:
-        specific, favouring, opposing = forces.mean(axis=0).tolist()
+        specific, favouring, opposing = forces.mean(axis=1).tolist()
         account = (
             f"{specific:+.3g} specific to the input, {favouring:+.3g} for the target and {opposing:+.3g} "
             f"for the competitor ({self.scale.replace('_', '-')})"
@@ -162,6 +162,6 @@ class Decomposition:
         )
 
 
-def _share(pairs: Floats) -> Floats:
-    total = pairs.sum(axis=1)
-    return np.asarray(np.divide(pairs[:, 0], total, out=np.full(len(pairs), np.nan), where=total > 0))
+def _share(target: Floats, competitor: Floats) -> Floats:
+    total = target + competitor
+    return target / np.where(total > 0, total, np.nan)

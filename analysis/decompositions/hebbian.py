@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from analysis.decompositions.contests import Contests, Decomposition, foremost, texts
-from analysis.decompositions.overlaps import find_strongest, sum_forces
+from analysis.decompositions.overlaps import find_strongest, learn_sides, sum_forces
 from analysis.decompositions.unit_contests import NO_UNIT, UnitContests
 from ocp_models.arrays import Floats, Ints
 from ocp_models.progress import Progress, silent
@@ -48,19 +48,18 @@ def forces(network: Hebbian, contests: UnitContests, progress: Progress = silent
 
 
 def _sides(network: Hebbian, unit: Ints, rival: Ints, progress: Progress) -> Floats:
-    """(2, kinds of contest, shared units): what is learned from the patterns for the target, and against."""
-    targets, learned = network.patterns.targets, network.weighted_inputs
-    single = (unit == NO_UNIT) | (rival == NO_UNIT)
-    sides = np.empty((2, len(unit), learned.shape[0]))
-    chunk = max(1, _CELLS_AT_ONCE // len(targets))
-    for start in range(0, len(unit), chunk):
-        progress(start / len(unit))
+    """What each shared input unit has learned from the patterns on either side of each kind of contest."""
+    patterns, inputs = network.patterns, network.patterns.inputs
+    weight = network.learning_rate * network.frequencies * patterns.level
+    sides = np.zeros((inputs.shape[1], 2 * len(unit)))
+    chunk = max(1, _CELLS_AT_ONCE // (1 + len(unit)))
+    for start in range(0, len(patterns), chunk):
+        progress(start / len(patterns))
         part = slice(start, start + chunk)
-        on, rival_on = targets[:, unit[part]], targets[:, rival[part]]
-        on, rival_on = np.where(unit[part] < 0, ~rival_on, on), np.where(rival[part] < 0, ~on, rival_on)
-        sides[0, part], sides[1, part] = (learned @ (on > rival_on)).T, (learned @ (on < rival_on)).T
-    # Between two units a pattern votes twice: +1 for one and −1 for the other.
-    return sides * np.where(single, 1, 2)[:, None]
+        learn_sides(
+            inputs.indptr[start:], inputs.indices, weight[part], patterns.targets[part], unit, rival, sides
+        )
+    return sides
 
 
 def decompose(network: Hebbian, contests: UnitContests) -> Decomposition:
@@ -84,7 +83,7 @@ def neighbours(
     order = np.lexsort((np.random.default_rng(0).permutation(len(weight)), -weight))
     lexicon = (order, np.argsort(order), weight[order], np.ascontiguousarray(patterns.shared[order].T))
     inputs = (patterns.inputs.indptr, patterns.inputs.indices, patterns.identity, patterns.targets)
-    found, shares = np.full((2, len(chosen), 2, number), -1)
+    found, shares = np.full((2, len(chosen), 2, number), -1, np.int32)
     chunk = max(1, 25 * _CELLS_AT_ONCE // patterns.inputs.nnz)
     for start in range(0, len(chosen), chunk):
         progress(start / len(chosen))
@@ -92,16 +91,18 @@ def neighbours(
         some = contests[chosen[part]]
         find_strongest(some.row, some.unit, some.rival, *inputs, *lexicon, found[part], shares[part])
     named_one = found >= 0
-    place, side, _ = np.nonzero(named_one)
-    contest, neighbour = chosen[place], found[named_one]
+    place, side = np.divmod(np.flatnonzero(named_one) // number, 2)
+    contest, neighbour = chosen[place], found[named_one].astype(np.intp)
     overlap = shares[named_one] * patterns.level[neighbour] * patterns.level[contests.row[contest]]
+    # Between two units a pattern votes twice: +1 for one and −1 for the other.
     votes = np.where((contests.unit == NO_UNIT) | (contests.rival == NO_UNIT), 1, 2)[contest] * (1 - 2 * side)
+    frequency = network.frequencies[neighbour]
     columns = {
         "term": texts(TERMS[1:])[side],
         "neighbour": texts(patterns.names)[neighbour],
-        "frequency": network.frequencies[neighbour],
+        "frequency": frequency,
         "overlap": overlap,
-        "size": votes * network.learning_rate * network.frequencies[neighbour] * overlap,
+        "size": votes * network.learning_rate * frequency * overlap,
     }
     note = f"It covers the {len(chosen):,} contests of the most frequent inputs. Name an input for any other."
     return Report(

@@ -13,10 +13,29 @@ def vote(targets: Bools, p: int, unit: int, rival: int) -> int:
     """Pattern p's trained value (±1) for the unit, less that for the rival. A negative unit is absent."""
     total = 0
     if unit >= 0:
-        total += 1 if targets[p, unit] else -1
+        total += 2 * targets[p, unit] - 1
     if rival >= 0:
-        total -= 1 if targets[p, rival] else -1
+        total -= 2 * targets[p, rival] - 1
     return total
+
+
+@kernel()
+def learn_sides(
+    starts: Ints, active: Ints, weight: Floats, targets: Bools, units: Ints, rivals: Ints, sides: Floats
+) -> None:
+    """Add each pattern's weight × votes to its input units' rows of `sides`: (shared units, 2 × kinds).
+
+    Column 2k gathers the votes for the target of contests of kind k, and column 2k + 1 those against it.
+    """
+    votes = np.empty(sides.shape[1])
+    for p in range(len(weight)):
+        for kind in range(len(units)):
+            cast = vote(targets, p, units[kind], rivals[kind])
+            votes[2 * kind], votes[2 * kind + 1] = max(cast, 0) * weight[p], max(-cast, 0) * weight[p]
+        for k in range(starts[p], starts[p + 1]):
+            unit = np.uint64(active[k])
+            for column in range(len(votes)):
+                sides[unit, column] += votes[column]
 
 
 @kernel()
@@ -35,9 +54,8 @@ def sum_forces(
 ) -> Floats:
     """Equation 3's frequency, friends and enemies, as (contests, 3), with enemies negative.
 
-    `sides[0, column, d]` is what shared input unit d has learned from the patterns that vote for a contest's
-    target, and `sides[1]` from those that vote against. The pattern's own part is taken out of its side, and
-    `namesakes`, which its identity unit learned in other contexts, is put in.
+    `sides` is what `learn_sides` gathered, and `column` each contest's kind. The pattern's own part is taken
+    out of its side, and `namesakes`, which its identity unit learned in other contexts, is put in.
     """
     forces = np.empty((len(rows), 3))
     for c, p in enumerate(rows):
@@ -46,7 +64,7 @@ def sum_forces(
         for side, sign in enumerate((1, -1)):
             total = 0.0
             for k in range(starts[p], starts[p + 1]):
-                total += sides[side, column[c], active[k]]
+                total += sides[active[k], 2 * column[c] + side]
             total *= level[p]
             if own * sign > 0:
                 rest = total - abs(own) * strength[p] * (1 - level[p] ** 2)

@@ -19,15 +19,11 @@ class Hebbian(Syllabifier):
     learning_rate: float
 
     @cached_property
-    def weighted_inputs(self) -> csr_array:
-        """(shared units, patterns): ε × frequency × activation."""
-        return csr_array(self.patterns.inputs.multiply(self.learning_rate * self.frequencies[:, None]).T)
-
-    @cached_property
     def shared_weights(self) -> Floats:
         """(shared units, output units)"""
-        on = (self.weighted_inputs @ csr_array(self.patterns.targets)).toarray()
-        return np.asarray(2 * on - self.weighted_inputs.sum(axis=1)[:, None])
+        learned = csr_array(self.patterns.inputs.multiply(self.learning_rate * self.frequencies[:, None]).T)
+        on = (learned @ csr_array(self.patterns.targets)).toarray()
+        return np.asarray(2 * on - learned.sum(axis=1)[:, None])
 
     @cached_property
     def identity_strength(self) -> Floats:

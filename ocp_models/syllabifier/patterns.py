@@ -68,10 +68,11 @@ class Patterns:
     @cached_property
     def names(self) -> list[str]:
         """Such as `f a m`, or `f a m (fast)` in a context."""
-        return [
-            form if context == NO_CONTEXT else f"{form} ({self.contexts[context]})"
-            for form, context in zip(self.forms.spellings, self.context.tolist(), strict=True)
-        ]
+        segments = np.array(self.forms.inventory.segments, object)[self.forms.codes.T]
+        names = list(map(" ".join, zip(*segments.tolist(), strict=True)))
+        for row in np.flatnonzero(self.context != NO_CONTEXT).tolist():
+            names[row] += f" ({self.contexts[self.context[row]]})"
+        return names
 
     def to_arrays(self) -> Arrays:
         return {
