@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -191,7 +191,7 @@ def evaluate_new(scored: Scored) -> Report:
     return _elsewhere(scored, "new", "new_predictions", "the new tableaux", scored.columns())
 
 
-def _elsewhere(scored: Scored, prefix: str, table: str, words: str, columns: dict[str, Column]) -> Report:
+def _elsewhere(scored: Scored, prefix: str, table: str, words: str, columns: Mapping[str, Column]) -> Report:
     loglik = scored.loglik
     notes = {f"{prefix}_loglik": scored.why_no_loglik} if loglik is None else {}
     if scored.prediction.estimated.any():

@@ -148,7 +148,8 @@ class Grammar(ABC, Generic[S]):
     def from_arrays(cls, arrays: Arrays) -> Self:
         stored: dict[str, Any] = {f.name: arrays[f.name] for f in fields(cls) if f.name != "fitting"}
         stored = {name: array if array.ndim else array.item() for name, array in stored.items()}
-        return cls(**stored | {"constraints": tuple(arrays["constraints"].tolist())})
+        stored["constraints"] = tuple(arrays["constraints"].tolist())
+        return cls(**stored)
 
 
 N = TypeVar("N", bound=NoisySettings)

@@ -80,7 +80,7 @@ def settled_strata(sample: Sample) -> tuple[Ints, Bools]:
     alive, strata = sample.rivals.copy(), []
     while True:
         marks = excess(sample.pool, alive) > 0
-        contested = marks[sample.attested].any(axis=0)
+        contested: Bools = np.logical_or.reduce(marks[sample.attested])
         harmless = marks.any(axis=0) & ~contested
         if not harmless.any():
             break

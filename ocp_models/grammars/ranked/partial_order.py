@@ -113,7 +113,7 @@ class PartialOrder(Grammar[PartialOrderSettings]):
         if not sampled.any():
             return Prediction(pool.log_candidates(logs), estimated)
         if self.stratified:
-            points = self.values + np.random.default_rng(0).random((SAMPLES, len(self.values)))
+            points: Floats = self.values + np.random.default_rng(0).random((SAMPLES, len(self.values)))
         else:
             points = sample_extensions(self.dominates, self.values, stage(progress, 0.6, 0.8))
         sample_winners(pool, np.flatnonzero(sampled), points, logs, stage(progress, 0.8, 1))
@@ -141,4 +141,4 @@ class PartialOrder(Grammar[PartialOrderSettings]):
                 "Praat's ranking values can express only a stratified order, and this one isn't. "
                 "Export the tableaux instead, or put every constraint in a stratum."
             )
-        return 100 + 20 * (self.values - self.values.max())
+        return 100 + 20 * (self.values - float(self.values.max()))

@@ -8,10 +8,10 @@ product of Φ(t − value) over the constraints active in state S, the probabili
 where r_k = φ_k / Φ_k. A winner's probability is its whole inflow. Values are in units of the noise.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import erfcx, ndtr
 
 from ocp_models.arrays import Floats, Ints
 from ocp_models.compiled import kernel
@@ -27,6 +27,7 @@ MOST_CELLS = 30_000_000
 _W0, _W1, _W2, _W3 = 68323 / 120960, -9531 / 120960, 1879 / 120960, -191 / 120960
 """The integral over the middle one of seven equal steps, of the polynomial through their eight ends."""
 _EDGE = 4
+_NONE = np.zeros(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +43,30 @@ class Grid:
 
     @classmethod
     def around(cls, values: Floats, step: float, reach: float, widest_gap: float) -> "Grid":
-        order = np.argsort(values)
-        gaps = np.diff(values[order], prepend=values.min())
-        near = np.empty(len(values))
-        near[order] = np.cumsum(np.minimum(gaps, widest_gap))
+        near = closer(values, widest_gap)
         thresholds = step * np.arange(np.ceil((near.max() + reach) / step), -reach / step, -1)
         z = thresholds - near[:, None]
-        return cls(step, z, ndtr(z), np.sqrt(2 / np.pi) / erfcx(-np.minimum(z, 37.5) / np.sqrt(2)))
+        below, hazard = np.zeros_like(z), np.zeros_like(z)
+        _tabulate(z, min(widest_gap / np.sqrt(2), 37.5), below, hazard)
+        return cls(step, z, below, hazard)
+
+
+def closer(values: Floats, widest_gap: float) -> Floats:
+    """The values from 0 up, with no wider gap between neighbours than this."""
+    order, near = np.argsort(values), np.empty(len(values))
+    near[order] = np.cumsum(np.minimum(np.diff(values[order], prepend=values.min()), widest_gap))
+    return near
+
+
+@kernel()
+def _tabulate(z: Floats, window: float, below: Floats, hazard: Floats) -> None:
+    for k in range(len(z)):
+        for t, x in enumerate(z[k]):
+            if x >= window:
+                below[k, t] = 1.0
+            elif x > -window:
+                below[k, t] = math.erfc(-x / math.sqrt(2)) / 2
+                hazard[k, t] = math.exp(-x * x / 2) / (math.sqrt(2 * math.pi) * below[k, t])
 
 
 def probabilities(pool: Pool, graph: Graph, values: Floats, progress: Progress) -> Floats:
@@ -77,9 +95,6 @@ def probabilities(pool: Pool, graph: Graph, values: Floats, progress: Progress) 
     return found / np.where(totals > 0, totals, 1.0)[pool.contest_of_profile]
 
 
-_NONE = np.zeros(0)
-
-
 class Likelihood:
     """The log-likelihood and its gradient, on a grid that suits the probabilities of attested forms."""
 
@@ -94,15 +109,15 @@ class Likelihood:
     def value(self, values: Floats) -> float:
         return self._forward(self._grid(values))[0]
 
-    def __call__(self, values: Floats) -> tuple[float, Floats]:
-        grid = self._grid(values)
+    def __call__(self, values: Floats, *, rough: bool = False) -> tuple[float, Floats]:
+        grid = self._grid(values, rough)
         loglik, slopes = self._forward(grid)
         gradient = np.zeros(len(values))
         self._sweep(grid, np.zeros(len(slopes)), slopes, gradient)
         return loglik, gradient
 
-    def _grid(self, values: Floats) -> Grid:
-        return Grid.around(values, self.step, 7.5, 16.0)
+    def _grid(self, values: Floats, rough: bool = False) -> Grid:
+        return Grid.around(values, 0.25 if rough else self.step, 7.5, 16.0)
 
     def _forward(self, grid: Grid) -> tuple[float, Floats]:
         found = np.zeros(len(self.sample.pool.violations))

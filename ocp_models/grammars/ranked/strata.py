@@ -13,7 +13,7 @@ from ocp_models.progress import Progress
 
 MOST_EXHAUSTIVE = 6
 """With up to this many contested constraints, every stratified order of them is tried."""
-SEARCH_WORK = 30_000_000
+SEARCH_WORK = 10_000_000
 """The edges that the search may visit for each start that it is allowed."""
 
 
@@ -43,7 +43,7 @@ def _walk(layout: Layout, contests: Ints, heights: Ints, mass: Floats, found: Fl
                         mass[target[edge]] += here / tied
 
 
-def compact(heights: Ints) -> Ints:
+def compact(heights: Ints | Floats) -> Ints:
     """The same order, with its strata numbered from 0 upwards."""
     return np.unique(heights, return_inverse=True)[1]
 

@@ -43,7 +43,7 @@ class Graph:
 
     @cached_property
     def too_large(self) -> Bools:
-        return np.diff(self.roots) == 0
+        return np.diff(self.roots) < 1
 
     def towards(self, profiles: Bools) -> Graph:
         """The graph without the paths that lead to none of these profiles."""

@@ -43,7 +43,8 @@ def _open_directions(pool: Pool, among: bytes) -> Floats:
 
 def undetermined(pool: Pool, among: Bools) -> Bools:
     """The weights that can move, with others, and leave the odds among these profiles as they are."""
-    return np.linalg.norm(_open_directions(pool, among.tobytes()), axis=1) > 1e-6
+    freedom: Floats = np.linalg.norm(_open_directions(pool, among.tobytes()), axis=1)
+    return freedom > 1e-6
 
 
 def identify(sample: Sample) -> tuple[int, tuple[Problem, ...]]:

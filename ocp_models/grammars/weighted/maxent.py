@@ -133,7 +133,7 @@ class Posterior:
             random = np.random.default_rng(seed).normal(0, 3, (starts - 1, len(self.scales)))
             points += list(np.abs(random) if bounded else random)
         tolerance = 1e-8 * min(1.0, float(self.sample.totals.sum()))
-        best = (points[0], -np.inf, False)
+        best: tuple[Floats, float, bool] = (points[0], -np.inf, False)
         for done, point in enumerate(points):
             part = stage(progress, done / len(points), (done + 1) / len(points))
             found = maximise(self._objective, point, bounded=bounded, tolerance=tolerance, progress=part)

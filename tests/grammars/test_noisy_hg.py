@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+from scipy.integrate import quad
+from scipy.special import log_ndtr, ndtr, ndtri
+
+from ocp_models.data.tableaux import Tableaux
+from ocp_models.formats.reading import read_tableaux
+from ocp_models.grammars.pooling import Sample, pooled
+from ocp_models.grammars.weighted import noisy_hg
+from ocp_models.grammars.weighted.geometry import vertices
+from ocp_models.progress import silent
+from tests.grammars.slow import (
+    finite_differences,
+    fit,
+    generated,
+    given,
+    loglik,
+    noisy_harmony_shares,
+    problems,
+)
+
+
+@pytest.mark.parametrize("weights", [[1, 2], [3, -1], [70, 1]])
+def test_two_candidates_have_the_closed_form(weights):
+    tableaux = Tableaux.of(["A", "B"], {"x": {"a": (1, [2, 0]), "b": (1, [0, 1])}})
+    prediction = given("noisy_hg", tableaux, weights).predict(tableaux)
+    assert prediction.log_probabilities[0] == pytest.approx(log_ndtr(np.dot([-2, 1], weights) / (2 * 5**0.5)))
+    assert not prediction.estimated.any()
+
+
+@pytest.mark.parametrize("weights", [[1, 2, 3], [30, 1, 2], [0, 1, 2, 3, 4], [5, 1, 2, 3, 4, 0, 1, 2]])
+def test_a_constraint_for_each_candidate_gives_a_single_integral(weights):
+    size = len(weights)
+    tableaux = Tableaux.of([*"ABCDEFGH"][:size], {"x": {str(i): (1, np.eye(size)[i]) for i in range(size)}})
+
+    def integrand(x):
+        return (
+            np.exp(-((x - weights[0]) ** 2) / 8)
+            / np.sqrt(8 * np.pi)
+            * ndtr((weights[1:] - np.array(x)) / 2).prod()
+        )
+
+    expected, _ = quad(integrand, -30, 50, points=range(-10, 30, 4), epsabs=0, epsrel=1e-10)
+    prediction = given("noisy_hg", tableaux, weights).predict(tableaux)
+    assert prediction.estimated.all()
+    assert prediction.probabilities[0] == pytest.approx(expected, rel=1e-3, abs=0)
+    assert abs(prediction.probabilities[0] - expected) <= prediction.error + 1e-9 < 1e-4
+
+
+def test_a_singular_covariance_in_the_plane_gives_angles():
+    corners = [[0, 0], [4, 0], [3, 2], [0, 1], [1, 1]]
+    tableaux = Tableaux.of(["A", "B"], {"x": {str(row): (1, row) for row in corners}})
+    sides = np.diff(np.array([corners[3], *corners[:4], corners[0]]), axis=0)
+    turns = np.diff(np.arctan2(sides[:, 1], sides[:, 0])) / (2 * np.pi) % 1
+    grammar = given("noisy_hg", tableaux, [0, 0])
+    assert grammar.probabilities(tableaux) == pytest.approx([*turns, 0], abs=1e-5)
+    assert grammar.impossible(tableaux).tolist() == [False] * 4 + [True]
+
+
+def test_unclipped_noise_lets_a_simply_bounded_candidate_win_but_not_one_between_two_others():
+    tableaux = Tableaux.of(["A"], {"x": {"best": (1, [0]), "between": (1, [1]), "worst": (1, [2])}})
+    assert given("noisy_hg", tableaux, [2]).probabilities(tableaux) == pytest.approx([ndtr(1), 0, ndtr(-1)])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_more_candidates_than_constraints_agree_with_sampling(seed):
+    tableaux = generated(seed, inputs=2, candidates=7, constraints=3 + seed, hidden=seed % 2)
+    weights = np.random.default_rng(seed).uniform(0, 3, 3 + seed)
+    expected = noisy_harmony_shares(tableaux, weights, 2)
+    assert given("noisy_hg", tableaux, weights).probabilities(tableaux) == pytest.approx(expected, abs=0.004)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_gradient_matches_finite_differences(seed):
+    tableaux = generated(seed, candidates=6, constraints=3 + seed, hidden=seed % 2)
+    sample = Sample.of(tableaux, pooled(tableaux), vertices(pooled(tableaux)))
+    point = np.random.default_rng(seed).normal(size=3 + seed)
+    expected = finite_differences(lambda w: noisy_hg.loglik(sample, point, 61, silent, w)[0], point, 1e-6)
+    assert noisy_hg.loglik(sample, point, 61, silent, point)[1] == pytest.approx(expected, rel=1e-3, abs=1e-2)
+
+
+def test_the_fit_inverts_the_closed_form_and_names_a_weight_that_runs_off():
+    tableaux = Tableaux.of(
+        ["A", "B"], {"x": {"a": (9, [0, 0]), "b": (1, [3, 0])}, "y": {"a": (5, [0, 0]), "b": (0, [0, 1])}}
+    )
+    grammar = fit("noisy_hg", tableaux)
+    assert grammar.values[0] == pytest.approx(2 * ndtri(0.9), abs=1e-3)
+    assert problems(grammar, "diverging") == [{"B"}]
+
+
+def test_the_finnish_genitives(reference):
+    tableaux = read_tableaux(reference / "tableaux/anttila_finnish_genitives.txt")
+    assert loglik(fit("noisy_hg", tableaux), tableaux) >= -930.8

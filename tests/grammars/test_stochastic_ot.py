@@ -1,0 +1,123 @@
+import numpy as np
+import pytest
+from scipy.integrate import quad
+from scipy.special import log_ndtr, ndtr, ndtri
+
+from ocp_models.data.ranking import Ranking
+from ocp_models.data.tableaux import Tableaux
+from ocp_models.formats.reading import read_tableaux
+from ocp_models.grammars.pooling import Sample, pooled
+from ocp_models.grammars.ranked import survivors
+from ocp_models.grammars.ranked.bounding import contenders
+from ocp_models.grammars.ranked.quadrature import Likelihood
+from tests.grammars.slow import finite_differences, fit, generated, given, loglik, over_all_rankings, problems
+
+PAIR = Tableaux.of(["A", "B"], {"x": {"a": (90, [0, 1]), "b": (10, [1, 0])}})
+
+
+@pytest.mark.parametrize(
+    "values",
+    [[100, 101, 97], [100, 100, 100], [80, 100, 103], [60, 100, 99], [99, 104, 90, 100, 101, 102, 103]],
+)
+def test_equations_9_and_10(values):
+    winner, *losers = values
+    marks = [0] + [1] * len(losers)
+    names = [f"C{k}" for k in range(len(values))]
+    tableaux = Tableaux.of(names, {"x": {"a": (1, marks), "b": (1, 1 - np.array(marks))}})
+
+    def integrand(m):
+        return np.exp(-((m - winner) ** 2) / 8) / np.sqrt(8 * np.pi) * ndtr((m - np.array(losers)) / 2).prod()
+
+    expected, _ = quad(integrand, 40, 130, points=range(50, 120, 4), epsabs=0, epsrel=1e-10, limit=200)
+    found = given("stochastic_ot", tableaux, values).probabilities(tableaux)[0]
+    assert found == pytest.approx(expected, rel=1e-7, abs=0)
+
+
+@pytest.mark.parametrize("gap", [0, 5, 30, 100])
+def test_two_constraints_have_a_closed_form_far_into_the_tail(gap):
+    found = given("stochastic_ot", PAIR, [100, 100 - gap]).predict(PAIR).log_probabilities[1]
+    assert found == pytest.approx(log_ndtr(-gap / np.sqrt(8)), abs=1e-6)
+
+
+def test_a_winner_that_needs_two_unlikely_reversals_keeps_its_digits():
+    rows = {"a": (1, [0, 1, 1]), "b": (1, [1, 0, 1]), "c": (1, [2, 0, 0])}
+    tableaux = Tableaux.of(["A", "B", "C"], {"x": rows})
+
+    # b wins only if B >> A >> C.
+    def integrand(a):
+        return np.exp(-((a - 100) ** 2) / 8) / np.sqrt(8 * np.pi) * ndtr((70 - a) / 2) * ndtr((a - 110) / 2)
+
+    expected, _ = quad(integrand, 70, 115, points=range(80, 110, 2), epsabs=0, epsrel=1e-10)
+    found = given("stochastic_ot", tableaux, [100, 70, 110]).probabilities(tableaux)[1]
+    assert expected < 1e-40
+    assert found == pytest.approx(expected, rel=1e-5, abs=0)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_equal_values_make_all_rankings_equally_likely(seed):
+    tableaux = generated(seed, candidates=6, constraints=5, hidden=seed % 2)
+    expected = over_all_rankings(tableaux, np.zeros((5, 5), bool))
+    grammar = given("stochastic_ot", tableaux, [100] * 5)
+    assert grammar.probabilities(tableaux) == pytest.approx(expected, abs=1e-8)
+    assert (grammar.impossible(tableaux) == (expected == 0)).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_gradient_matches_finite_differences(seed):
+    tableaux = generated(seed, candidates=7, constraints=6, hidden=seed % 2)
+    tableaux = tableaux.with_frequencies(tableaux.frequencies * (np.arange(28) % 3 > 0))
+    pool = pooled(tableaux, ordinal=True)
+    likelihood = Likelihood(Sample.of(tableaux, pool, contenders(pool)), survivors.survivor_graph(pool))
+    point = np.random.default_rng(seed).normal(size=6)
+    value, gradient = likelihood(point)
+    assert value == pytest.approx(loglik(given("stochastic_ot", tableaux, 2 * point), tableaux), rel=1e-5)
+    assert gradient == pytest.approx(finite_differences(likelihood.value, point), rel=1e-4, abs=1e-3)
+
+
+@pytest.mark.parametrize("noise", [2, 0.5])
+def test_the_fit_inverts_the_closed_form_and_counts_one_parameter(noise):
+    grammar = fit("stochastic_ot", PAIR, noise=noise)
+    assert -np.diff(grammar.values) == pytest.approx(ndtri(0.9) * noise * np.sqrt(2), abs=1e-3)
+    assert grammar.values.mean() == pytest.approx(100)
+    assert (grammar.fitting.parameters, grammar.fitting.problems) == (1, ())
+
+
+def test_each_separate_scale_loses_a_parameter():
+    tableaux = Tableaux.of(
+        ["A", "B", "C", "D", "E"],
+        {
+            "x": {"a": (9, [0, 1, 0, 0, 0]), "b": (1, [1, 0, 0, 0, 0])},
+            "y": {"a": (5, [0, 0, 0, 1, 0]), "b": (0, [0, 0, 1, 0, 0])},
+        },
+    )
+    grammar = fit("stochastic_ot", tableaux)
+    assert grammar.fitting.parameters == 2
+    assert problems(grammar, "diverging") == [{"C", "D"}]
+    assert problems(grammar, "inactive") == [{"E"}]
+
+
+def test_the_finnish_genitives(reference):
+    tableaux = read_tableaux(reference / "tableaux/anttila_finnish_genitives.txt")
+    for seed in range(3):
+        grammar = fit("stochastic_ot", tableaux, seed=seed)
+        assert grammar.fitting.converged
+        assert loglik(grammar, tableaux) >= -903.6
+
+
+@pytest.mark.parametrize("learner", ["likelihood", "gla"])
+def test_a_fixed_ranking_holds_against_the_data(learner):
+    ranking = Ranking(("B", "A"), np.array([[False, True], [False, False]]))
+    grammar = fit("stochastic_ot", PAIR, ranking=ranking, margin=3, learner=learner, data_per_stage=1000)
+    assert 3 - 1e-9 <= np.diff(grammar.values)[0] < 3.1
+
+
+def test_past_the_limit_probabilities_are_sampled_and_marked(monkeypatch):
+    values = [100, 101, 99, 102, 100, 98]
+    tableaux, same = (generated(3, candidates=8, constraints=6) for _ in range(2))
+    exact = given("stochastic_ot", tableaux, values).predict(tableaux)
+    monkeypatch.setattr(survivors, "MOST_STATES", 3)
+    sampled = given("stochastic_ot", same, values).predict(same)
+    assert not exact.estimated.any()
+    assert sampled.estimated.any()
+    assert sampled.probabilities == pytest.approx(exact.probabilities, abs=2 * sampled.error)
+    assert "GLA learned" in fit("stochastic_ot", same, data_per_stage=100).report().headline
