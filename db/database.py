@@ -77,9 +77,10 @@ class Database:
         return True
 
     def analyse(self) -> None:
-        """Refresh the query planner's statistics. PostgreSQL also does so by itself."""
-        with self.writing() as connection:
-            connection.exec_driver_sql("ANALYZE")
+        """Refresh PostgreSQL's statistics after a bulk load. SQLite plans our queries as well without any."""
+        if not self.embedded:
+            with self.writing() as connection:
+                connection.exec_driver_sql("ANALYZE")
 
     def close(self) -> None:
         self.engine.dispose()
@@ -114,7 +115,7 @@ def insert_plain_rows(connection: Connection, model: type[Base], rows: Sequence[
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "analysis_limit=1000"):
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", f"mmap_size={2**30}"):
         connection.execute(f"PRAGMA {pragma}")
     aggregate: Any = _StandardDeviation
     connection.create_aggregate("stddev_samp", 1, aggregate)

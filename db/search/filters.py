@@ -6,15 +6,17 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, cached_property
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import ColumnElement, Connection, FromClause, Select, exists, false, select
+from sqlalchemy import ColumnElement, Connection, FromClause, Select, exists, func, select
 
 from db.errors import QueryError
 from db.models import LARGEST_ID, Dataset, Job, JobTag, Member, State, Trial, TrialDataset, TrialValue
 from db.values import field_ids
+
+Query = Select[*tuple[Any, ...]]
 
 _OPERATORS = {
     "=": operator.eq,
@@ -79,6 +81,7 @@ class Fields:
     """The names that a search may use."""
 
     def __init__(self, connection: Connection) -> None:
+        self._connection = connection
         self.ids = field_ids(connection)
 
     def indexed(self, name: str, use: str) -> Indexed:
@@ -90,7 +93,8 @@ class Fields:
             raise QueryError(f"No trial has the field '{name}'. The nearest are {near}.")
         return Indexed(_values(use), self.ids[name])
 
-    def restrict(self, query: Select[*tuple[Any, ...]], wanted: TrialFilter) -> Select[*tuple[Any, ...]]:
+    def restrict(self, query: Query, wanted: TrialFilter, trial_id: Any = Trial.id) -> Query:
+        """Where `trial_id` is an index's column, a trial's own row is read only once its values match."""
         for name in ("job", "kind", "state"):
             if (value := getattr(wanted, name)) is not None:
                 query = query.where(COLUMNS[name] == value)
@@ -103,9 +107,11 @@ class Fields:
         if wanted.dataset is not None:
             uses = exists().where(TrialDataset.trial_id == Trial.id, TrialDataset.dataset_id == Dataset.id)
             query = query.where(uses.where(Dataset.name == wanted.dataset))
-        return query.where(*(self._condition(text, f"where_{i}") for i, text in enumerate(wanted.where)))
+        return query.where(
+            *(self._condition(text, f"where_{i}", trial_id) for i, text in enumerate(wanted.where))
+        )
 
-    def _condition(self, condition: str, use: str) -> ColumnElement[bool]:
+    def _condition(self, condition: str, use: str, trial_id: Any) -> ColumnElement[bool]:
         parts = _CONDITION.fullmatch(condition)
         if parts is None or not parts[3].strip():
             raise QueryError(f"where: write '{condition}' as field, sign and value, like metrics.auc>0.8.")
@@ -131,11 +137,28 @@ class Fields:
         elif name in NUMBERS:
             result = compare(NUMBERS[name], number)
         else:
-            field = self.indexed(name, use)
-            as_number = false() if number is None else compare(field.rows.c.number, number)
-            as_text = false() if name.startswith("metrics.") else compare(field.rows.c.text, text)
-            result = exists().where(field.of_trial, as_number | as_text)
+            result = self._on_value(self.indexed(name, use), compare, number, text, trial_id)
         return result
+
+    def _on_value(
+        self, field: Indexed, compare: Any, number: float | None, text: str, trial_id: Any
+    ) -> ColumnElement[bool]:
+        value = field.rows.c
+        of_field = value.field_id == field.field_id
+        meets = of_field & value.number.is_(None) & compare(value.text, text)
+        if number is not None:
+            meets |= of_field & compare(value.number, number)
+            # All fields share one table, so no planner can tell a rare condition from a common one. For a
+            # rare one it would walk the whole order, where looking up the few matches is far quicker.
+            some = select(value.trial_id).where(meets).limit(self._few + 1)
+            if self._connection.scalar(select(func.count()).select_from(some.subquery())) <= self._few:
+                return Trial.id.in_(self._connection.scalars(some.limit(None)).all())
+        return exists().where(value.trial_id == trial_id, meets)
+
+    @cached_property
+    def _few(self) -> int:
+        """About where the two ways cost the same."""
+        return 3 * math.isqrt(self._connection.scalar(select(func.max(Trial.id))) or 0)
 
 
 def _number(value: str) -> float | None:

@@ -5,11 +5,11 @@ from datetime import datetime
 from typing import Annotated, Any
 
 from pydantic import AwareDatetime, Field, FiniteFloat, TypeAdapter
-from sqlalchemy import Connection, Select, exists, literal, null, select, tuple_
+from sqlalchemy import Connection, exists, literal, null, select, tuple_
 
 from db.models import Trial
 from db.paging import Page, Position, page_of, read_cursor
-from db.search.filters import COLUMNS, DATES, NUMBERS, Fields, TrialFilter
+from db.search.filters import COLUMNS, DATES, NUMBERS, Fields, Query, TrialFilter
 from db.trials import RECORD, TrialRecord
 
 _Text = Annotated[str, Field(pattern="^[^\x00]*$")]
@@ -24,7 +24,7 @@ _CURSORS: dict[str, TypeAdapter[Any]] = {
 class _Stretch:
     """Trials whose sort keys are of one type, which an index can therefore give in order."""
 
-    query: Select[*tuple[Any, ...]]
+    query: Query
     key: Any
     key_type: str
     tiebreak: Any = field(default_factory=lambda: Trial.id)
@@ -40,12 +40,13 @@ def search(
     """`order` is a field, with `-` before it to descend. Trials that lack it come last either way."""
     fields = Fields(connection)
     descending = order.startswith("-")
-    stretches = _stretches(fields, fields.restrict(select(*RECORD), wanted), order.removeprefix("-"))
+    stretches = _stretches(fields, select(*RECORD), order.removeprefix("-"))
     first = read_cursor(cursor, _CURSORS["any"])[0] if cursor else 0
     found: list[tuple[TrialRecord, tuple[int, Any, int]]] = []
     for number, stretch in list(enumerate(stretches))[first:]:
         keys = [stretch.tiebreak] if stretch.key is None else [stretch.key, stretch.tiebreak]
-        query = stretch.query.add_columns(null() if stretch.key is None else stretch.key.label("sort_key"))
+        query = fields.restrict(stretch.query, wanted, stretch.tiebreak)
+        query = query.add_columns(null() if stretch.key is None else stretch.key.label("sort_key"))
         if cursor and number == first:
             values = read_cursor(cursor, _CURSORS[stretch.key_type])[-len(keys) :]
             last = tuple_(*map(literal, values, [key.type for key in keys]))
@@ -59,7 +60,7 @@ def search(
     return Page([trial for trial, _ in page.items], page.next)
 
 
-def _stretches(fields: Fields, query: Select[*tuple[Any, ...]], name: str) -> list[_Stretch]:
+def _stretches(fields: Fields, query: Query, name: str) -> list[_Stretch]:
     if name == "id":
         return [_Stretch(query, None, "any")]
     if name in COLUMNS:
