@@ -58,7 +58,8 @@ def _insert(file: Path, runs: Iterable[tuple[dict, dict]]) -> None:
             rows = [(name, str(value), run) for name, value in params.items()]
             database.executemany("INSERT INTO params (key, value, run_uuid) VALUES (?, ?, ?)", rows)
             database.executemany(
-                "INSERT INTO latest_metrics (key, value, run_uuid, timestamp, step, is_nan) VALUES (?, ?, ?, 0, 0, 0)",
+                "INSERT INTO latest_metrics (key, value, run_uuid, timestamp, step, is_nan)"
+                " VALUES (?, ?, ?, 0, 0, 0)",
                 [(name, value, run) for name, value in metrics.items()],
             )
         database.execute("ANALYZE")

@@ -92,7 +92,7 @@ def _crowd(back_end: str, server: Server, client: Client, seconds: float = 15) -
             not any(client.connection.get("trials", state=s, limit=1)["items"] for s in ("queued", "running"))
         )
     )
-    remark = f"{len(times):,} requests without pauses, {len(failures)} failed, median {1000 * np.median(times):.0f} ms"
+    remark = f"{len(times):,} requests, {len(failures)} failed, median {1000 * np.median(times):.0f} ms"
     task = f"{back_end}: 99th percentile for 20 clients, workers busy"
     return Figure(task, 1000 * float(np.percentile(times, 99)), "ms", remark=remark)
 

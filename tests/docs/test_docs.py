@@ -1,14 +1,17 @@
-"""Every `sh` and `python` block of the docs runs, in order, against a new lab for each page."""
+"""Every `sh`, `python` and `r` block of the docs runs, in order, against a new lab for each page."""
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import httpx
 import pytest
 
-from tests.service.processes import OCPLAB, Server
+from tests.service.conftest import SCRATCH
+from tests.service.processes import OCPLAB, Server, require
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -22,12 +25,14 @@ RUN_ELSEWHERE = {
 
 
 def blocks(page):
-    return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.S | re.M)
+    return re.findall(r"^```(sh|python|r)\n(.*?)^```", page.read_text(), re.S | re.M)
 
 
 def as_python(language, code):
     if language == "python":
         return code
+    if language == "r":
+        return f"__import__('subprocess').run([{require('Rscript')!r}, '-'], input={code.encode()!r}, check=True)\n"
     script = "".join(line for line in code.splitlines(True) if not line.startswith(tuple(RUN_ELSEWHERE)))
     return f"__import__('subprocess').run(['bash', '-euo', 'pipefail', '-c', {script!r}], check=True)\n"
 
@@ -62,3 +67,21 @@ def test_the_readme_lists_every_page():
 def test_the_parameter_reference_is_current():
     written = subprocess.check_output([sys.executable, ROOT / "scripts/write_parameters.py"], text=True)
     assert (ROOT / "docs/parameters.md").read_text() == written
+
+
+def test_a_new_kind_is_one_module(tmp_path):
+    ((_, module),) = blocks(ROOT / "docs/architecture.md")
+    (tmp_path / "kinds").mkdir()
+    (tmp_path / "kinds/lengths.py").write_text(module)
+    shutil.copy(SCRATCH / "sitecustomize.py", tmp_path)
+    with Server(tmp_path / "home", "--workers", 1, PYTHONPATH=tmp_path) as server:
+        assert (
+            "length is 2.0"
+            in server.ocplab("run", "lengths", "--lexicon", "arabic-roots", "--longest", 2).stdout
+        )
+        with httpx.Client(
+            base_url=server.url, headers={"Authorization": f"Bearer {server.token}"}
+        ) as browser:
+            assert "Longer forms count as this long." in browser.get("/jobs/new/lengths").text
+            assert "Longer forms count as this long." in browser.get("/openapi/openapi.json").text
+            assert "5,676" in browser.get("/trials/1").text
