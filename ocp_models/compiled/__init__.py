@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -33,9 +34,8 @@ def kernel(**options: Any) -> Callable[[F], F]:
 
 
 def inlined(function: F) -> F:
-    """A piece of a kernel, pasted into its callers. It can't allocate, and only kernels may call it."""
-    options = {"forceinline": True, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(F, numba.njit(error_model="numpy", **options)(function))
+    """A piece of a kernel, pasted into its callers. It can't allocate. Elsewhere it is plain Python."""
+    return cast(F, register_jitable(error_model="numpy", forceinline=True, _nrt=False)(function))
 
 
 @cache

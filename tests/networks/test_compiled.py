@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from ocp_models.compiled import kernel
 from ocp_models.compiled.activation import exponential, sigmoid
-from ocp_models.compiled.draws import alias_tables
+from ocp_models.compiled.draws import alias_mask, alias_tables
 from ocp_models.compiled.matrices import add_product
 from ocp_models.compiled.vectors import LANES, load, store
 
@@ -23,6 +23,10 @@ def squash(values):
 def exponentiate(values):
     for at in range(0, len(values), LANES):
         store(values, at, exponential(load(values, at)))
+
+
+def test_a_piece_of_a_kernel_can_be_called_from_python():
+    assert [alias_mask(outcomes) for outcomes in (1, 2, 8, 9)] == [0, 1, 7, 15]
 
 
 def test_the_exponential_is_within_its_stated_error():
