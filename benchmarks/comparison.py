@@ -13,7 +13,7 @@ from tests.service.processes import Server
 WORKERS = 2
 ARABIC = {"lexicon": "arabic-roots", "features": "arabic-features", "classes": "arabic-places"}
 JOBS: dict[str, tuple[dict[str, Any], int]] = {
-    "four theories of tableaux": ({"tableaux": "example-tableaux"}, 4),
+    "four theories of tableaux": ({"tableaux": "example-loanwords"}, 4),
     "three models of Arabic roots": (ARABIC | {"models": ["recurrent", "ngram", "ocp_grammar"]}, 2),
 }
 """Parameters and seeds. The fits are quick, since those show the server's cost most."""
@@ -30,7 +30,7 @@ def measure() -> Iterator[Figure]:
         def served(params: dict[str, Any], seeds: int) -> int:
             job = client.wait(client.submit("comparison", params, trials=seeds), progress=False)
             assert job.counts["succeeded"] == job.total
-            client.summary(job)
+            client.connection.get(f"jobs/{job.id}/summary")
             return int(job.total)
 
         for name, (params, seeds) in JOBS.items():

@@ -15,6 +15,10 @@ from ocp_models.arrays import Floats, Ints
 
 LEVEL = 0.05
 """The chance that any interval of a comparison misses."""
+_CAUTION = 3
+"""Each item also trains the fits that score the others, so the differences aren't quite independent. In
+simulations that made intervals miss up to three times as often as they should, so each is that much stricter.
+"""
 _MOST_ENUMERATED = 15
 _RESAMPLES = 2**_MOST_ENUMERATED - 1
 _MOST_BLOCKS = 512
@@ -47,7 +51,7 @@ def resampled_totals(values: Floats) -> Floats:
 
 def interval(resampled: Floats, comparisons: int) -> tuple[float, float]:
     """One of so many simultaneous intervals (Bonferroni). It is unbounded if the items are too few."""
-    beyond = math.floor(LEVEL / (2 * comparisons) * (len(resampled) + 1))
+    beyond = math.floor(LEVEL / (2 * comparisons * _CAUTION) * (len(resampled) + 1))
     if not beyond:
         return -math.inf, math.inf
     ends = [beyond - 1, len(resampled) - beyond]
@@ -57,7 +61,7 @@ def interval(resampled: Floats, comparisons: int) -> tuple[float, float]:
 
 def fewest_items(comparisons: int) -> int:
     """How many items it takes for an interval to be bounded."""
-    return math.ceil(math.log2(2 * comparisons / LEVEL))
+    return math.ceil(math.log2(2 * comparisons * _CAUTION / LEVEL))
 
 
 def fitting_margin(differences: Floats, folds: Ints, comparisons: int) -> float:

@@ -32,7 +32,7 @@ class Pair:
 
     @property
     def lead(self) -> float:
-        return float(self.differences.sum())
+        return max(float(self.differences.sum()), 0.0)  # Ties stand in the order of submission.
 
     def drivers(self) -> list[int]:
         """The items that move the lead most, either way."""

@@ -17,11 +17,13 @@ _LEAST_LEAD = 2.0
 """In log-likelihood: the worth of two parameters to AIC."""
 _LEAST_LEAD_A_TOKEN = 0.001
 """Proportions have no natural unit, so their threshold follows their total."""
+_CLEAR_AIC_GAP = 10
 _MOST_LAPSES = 1000
 _CRITERIA = (
-    "loglik is that of the fit to all the data, with the lapse. AIC and BIC need counts, and a model whose "
-    "free parameters can be counted; the Akaike weights are among the models that have an AIC. They take "
-    "tokens to be independent and these inputs to be the only ones, so they are bolder than the verdict."
+    "loglik is that of the fit to all the data, with the lapse, which a trial's own lacks. AIC and BIC "
+    "need counts, and a model whose free parameters can be counted; the Akaike weights are among those. "
+    "They take tokens to be independent and these inputs to be the only ones, so they are bolder than the "
+    "verdict, which is about inputs in general."
 )
 
 
@@ -34,7 +36,7 @@ def compare_grammars(entrants: Sequence[Entrant], lapse: float) -> Report:
     columns = full.criteria(lapse, counted=counted) if full else {}
     if tested:
         test = _CrossValidation(tested, lapse, counted=counted)
-        remark = " ".join(filter(None, [test.remark(), _by_aic(test.ranking, columns.get("aic", {}))]))
+        remark = " ".join(filter(None, [test.remark(), _by_aic(test.ranking, columns)]))
         report = verdict(entrants, test.ranking, test.measure, columns, remark) | test.report()
         order = [*test.ranking.entrants, *fitted]
     else:
@@ -51,12 +53,19 @@ def _measure(least: float) -> Measure:
     return Measure("heldout_loglik", "held-out log-likelihood", digits, least, "distinct tableaux")
 
 
-def _by_aic(ranking: Ranking, aic: Mapping[str, float]) -> str:
-    """Few tableaux can't support a general claim, but one model may plainly fit those few better."""
-    best = sorted(aic, key=aic.__getitem__)
-    if ranking.winner or len(best) < 2 or (gap := aic[best[1]] - aic[best[0]]) < 10:
+def _by_aic(ranking: Ranking, columns: Mapping[str, Mapping[str, float]]) -> str:
+    """Few tableaux can't support a general claim, but a model may plainly fit those few worse."""
+    if ranking.winner or not (aic := columns.get("aic")):
         return ""
-    return f"For these inputs alone, AIC favours {best[0]} over {best[1]} by {gap:,.1f}."
+    best = min(aic, key=aic.__getitem__)
+    # A model without an AIC is charged for no parameters, which is the most that it could hope for.
+    gaps = {label: aic.get(label, -2 * loglik) - aic[best] for label, loglik in columns["loglik"].items()}
+    worse = [
+        f"{label} (by {'' if label in aic else 'at least '}{gaps[label]:,.0f})"
+        for label in sorted(gaps, key=gaps.__getitem__)
+        if gaps[label] >= _CLEAR_AIC_GAP
+    ]
+    return f"For these inputs alone, AIC favours {best} over {listed(worse)}." if worse else ""
 
 
 class _CrossValidation:

@@ -105,11 +105,13 @@ def _sentences(ranking: Ranking, measure: Measure, *, final: bool) -> str:
         score = measure.show(ranking.scores[0])
         return f"Only {best} has a score, so nothing is compared. Its {measure.title} is {score}."
     closest = ranking.pairs[0]
+    both = listed(labels(closest))
     lead = f"{best} leads {closest.rival.label} by {measure.show(closest.lead)} in {measure.title}"
     if (count := len(closest.differences)) < (needed := fewest_items(len(ranking.pairs))):
         return (
             f"There is no winner: it takes at least {needed} {measure.items} to tell "
-            f"{len(ranking.entrants)} models apart, and the data have {count}. {lead}."
+            f"{len(ranking.entrants)} models apart, and the data have {count}. "
+            + (f"{lead}." if closest.lead >= measure.least else f"{both} score about the same.")
         )
     lead += f" (95% interval {measure.show(closest.low)} to {measure.show(closest.high)})"
     beaten = [pair.rival.label for pair in ranking.challenges if pair.distinct]

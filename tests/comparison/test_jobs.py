@@ -14,8 +14,8 @@ from workers.config import LabConfig
 from workers.registry import find_kind
 from workers.request import validated
 
-SMALL = {"kind": "maxent", "params": {"constraints": ["*Complex", "Max", "Dep"]}, "label": "small"}
-EXAMPLE = {"tableaux": "example-tableaux", "models": ["maxent", SMALL], "folds": 3}
+SMALL = {"kind": "maxent", "params": {"constraints": ["*Coda", "MParse"]}, "label": "small"}
+EXAMPLE = {"tableaux": "example-loanwords", "models": ["maxent", SMALL], "folds": 3}
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ ROOTS = load("arabic-roots").encode(CHART).without_final_geminates().forms[::6]
 RATED = Ratings(("k t b", "b m d", "t d k", "q r f", "s z l", "f b m"), np.array([7, 2, 3, 6, 2, 1.0]))
 QUICK = {
     "network": {"steps": 200_000, "associator_steps": 20_000, "hidden": 3},
-    "induced_maxent": {"max_constraints": 6, "max_length": 2, "selection": "gain"},
+    "induced_maxent": {"max_constraints": 6, "max_length": 2},
 }
 MODELS = [
     entry.model_dump() | {"params": entry.params | QUICK.get(entry.kind, {})}
@@ -51,7 +51,7 @@ def test_nothing_of_a_held_out_form_reaches_any_model(arabic):
 
     _, trials = run(changed.spellings, np.where(held, 50.0, 1.0), classes="places")
     second = fold_trials(trials, 1)
-    assert len(second) == 7
+    assert len(second) == 8
     for model, trial in second.items():
         np.testing.assert_equal(dict(trial.arrays()), dict(first[model].arrays()), err_msg=model)
         # The same change does show in a fold that trains on those forms.
@@ -86,7 +86,7 @@ def test_the_summary_pools_the_folds_and_quotes_the_full_fits(arabic):
 def test_ocp_constraints_beat_the_floor_on_arabic(arabic):
     report, _ = arabic
     pairs = {(row["model"], row["rival"]): row for row in report.tables["differences"].rows()}
-    assert len(pairs) == 21
+    assert len(pairs) == 28
     assert pairs["ocp_maxent", "unigram"]["distinct"]
     assert rows_by_model(report)["unigram"]["auc_matched"] == pytest.approx(
         report.metrics["auc_matched_floor"], abs=0.02
@@ -116,9 +116,13 @@ def test_hidden_units_are_lined_up_with_induced_and_given_constraints(arabic):
     report, trials = arabic
     full = fold_trials(trials, None)
     forms = Forms.parse(CHART, full["network"].table("novel")["form"])
-    units, induced = (stored_model(full[model]).terms(forms) for model in ("network", "induced_maxent"))
+    units, induced = (stored_model(full[model]).terms(forms) for model in ("network", "induced_maxent_gain"))
     r = np.corrcoef(units.sizes.T, induced.sizes.T)[:3, 3:]
-    rows = [row for row in report.tables["line_up"].rows() if row["model"] == "network"]
+    rows = [
+        row
+        for row in report.tables["line_up"].rows()
+        if (row["model"], row["rival"]) == ("network", "induced_maxent_gain")
+    ]
     assert [row["rival_term"] for row in rows] == [induced.names[best] for best in r.argmax(axis=1)]
     assert [row["rival_r"] for row in rows] == pytest.approx(r.max(axis=1), abs=1e-5)
     assert all(row["ocp_constraint"].startswith("OCP ") for row in rows)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from ocp_models.formats.reading import read_tableaux
 from tests.comparison.generated import (
@@ -56,6 +57,20 @@ def test_no_theory_wins_where_they_agree(theory, split):
         report, _ = compare({"t": data}, tableaux="t", models=BOTH, split=split, folds=5, split_seed=seed)
         assert "can't tell" in report.headline
         assert winner(report) is None
+
+
+@pytest.mark.parametrize("split", ["input", "token"])
+def test_equally_wrong_grammars_give_a_winner_no_more_than_one_time_in_twenty(split):
+    """The hardest case found: each lacks one of two equal constraints, and inputs differ widely in size."""
+    models = [{"kind": "maxent", "params": {"constraints": list(names)}} for names in ("ABC", "ABD")]
+    runs, false = 100, 0
+    for seed in range(runs):
+        rng, violations = np.random.default_rng(seed), contests(20, most=3, seed=seed)
+        tokens = np.ceil(rng.lognormal(4.5, 1, 20)).astype(int)
+        data = tableaux_of(violations, speak_maxent(violations, [1, 0.6, 0.4, 0.4], tokens, rng))
+        report, _ = compare({"t": data}, tableaux="t", models=models, split=split, folds=4)
+        false += report.metrics["has_winner"]
+    assert false <= stats.binom.ppf(0.95, runs, 0.05)
 
 
 def test_one_input_supplies_two_thirds_of_the_lead_on_the_finnish_genitives(reference):

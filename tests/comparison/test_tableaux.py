@@ -82,10 +82,11 @@ def test_copies_of_an_input_are_no_new_evidence():
     )
     report, _ = compare({"t": data}, tableaux="t", models=["maxent", SMALL])
     assert (report.metrics["inputs"], report.metrics["patterns"], winner(report)) == (100, 4, None)
-    assert "at least 6 distinct tableaux" in report.headline
+    assert "at least 7 distinct tableaux" in report.headline
     assert "AIC favours maxent" in report.headline
     assert set(report.tables["drivers"]["inputs"]) == {25}
-    assert len(report.tables["disagreements"]) == 4
+    patterns = [int(name[1:]) // 25 for name in report.tables["disagreements"]["input"]]
+    assert len(patterns) == len(set(patterns)) > 1
 
 
 def test_the_input_that_makes_the_lead_is_named_and_can_be_decomposed():

@@ -21,6 +21,7 @@ DEFAULT_MODELS: dict[Family, tuple[ModelEntry, ...]] = {
     ),
     "lexicon": (
         ModelEntry(kind="induced_maxent"),
+        ModelEntry(kind="induced_maxent", params={"selection": "gain"}, label="induced_maxent_gain"),
         ModelEntry(kind="network"),
         ModelEntry(kind="recurrent"),
         ModelEntry(kind="ocp_grammar", label="ocp_maxent"),
