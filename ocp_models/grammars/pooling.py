@@ -87,8 +87,10 @@ class Sample:
         require_observations(tableaux)
         kept = tableaux.frequencies * pool.candidates_with(contenders)
         if not kept.any():
+            first = int(np.flatnonzero(tableaux.frequencies)[0])
             raise InputError(
-                "Every attested candidate is harmonically bounded, so nothing is left to fit. "
+                f"Every attested candidate, such as {tableaux.input_names[first]} → "
+                f"{tableaux.candidates[first]}, is harmonically bounded, so nothing is left to fit. "
                 "Add a constraint that prefers them, or fit MaxEnt."
             )
         return cls(pool, np.bincount(pool.outcome_of_candidate, kept).astype(float), contenders)

@@ -6,6 +6,8 @@ from pydantic import Field, model_validator
 
 from ocp_models.settings import Settings
 
+_GLA_ONLY = ("update", "plasticity", "plasticity_decrement", "plasticity_spread", "stages", "data_per_stage")
+
 
 class MaxEntSettings(Settings):
     sigma: float | None = Field(
@@ -51,6 +53,16 @@ class NoisySettings(Settings):
     data_per_stage: int = Field(
         100_000, ge=1, le=10**9, description="How many learning data the GLA hears at each plasticity."
     )
+
+    def ignored(self) -> dict[str, str]:
+        """A note on the GLA's settings that were changed, if the other learner is to run."""
+        fields = type(self).model_fields
+        changed = [
+            name for name in _GLA_ONLY if name in fields and getattr(self, name) != fields[name].default
+        ]
+        if self.learner == "gla" or not changed:
+            return {}
+        return {"learner": f"The likelihood was maximised. Only learner=gla uses {', '.join(changed)}."}
 
 
 class StochasticOTSettings(NoisySettings):

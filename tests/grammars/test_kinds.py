@@ -191,3 +191,14 @@ def test_importing_the_kinds_loads_no_numpy():
     subprocess.run(
         [sys.executable, "-c", f"import sys, {imports}; assert 'numpy' not in sys.modules"], check=True
     )
+
+
+def test_a_setting_of_the_other_learner_is_pointed_out():
+    trial = Direct(data=CODAS).run("stochastic_ot", tableaux="data", update="magri")
+    assert "Only learner=gla uses update" in trial.notes["learner"]
+
+
+def test_given_values_need_no_observations():
+    trial = Direct(data=CODAS.unobserved).run("maxent", tableaux="data", values={"NC": 0, "Mx": 0, "Dp": 0})
+    assert trial.table("predictions")["predicted"] == pytest.approx([1 / 3] * 3 + [1 / 2] * 4)
+    assert (trial.metrics["loglik"], trial.notes["loglik"]) == (None, "The tableaux have no observations.")

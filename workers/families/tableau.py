@@ -90,7 +90,7 @@ class TableauKind(Kind[P]):
         tableaux = self.tableaux(params, inputs)
         check_size(self.name, tableaux)
         values, prior, ranking = self._values(params, inputs), *self._knowledge(params, inputs)
-        if values is not None and (prior or ranking):
+        if values is not None and (prior or ranking or getattr(params, "sigma", None)):
             raise InputError("values: nothing is fitted, so a prior or ranking has no effect. Leave one out.")
         if prior:
             prior_columns(prior, tableaux, complete=getattr(params, "sigma", None) is None)

@@ -48,10 +48,12 @@ def _can_win(violations: Floats, starts: Ints, dominates: Bools, above: Ints, wi
             while moved and left > 1:
                 moved = False
                 for k in range(len(waiting)):
-                    spared = waiting[k] == 0
-                    for i in range(left):
-                        spared = spared and violations[survivors[i], k] >= violations[profile, k]
-                    if not spared:
+                    if waiting[k]:
+                        continue
+                    checked = 0
+                    while checked < left and violations[survivors[checked], k] >= violations[profile, k]:
+                        checked += 1
+                    if checked < left:
                         continue
                     kept = 0
                     for i in range(left):

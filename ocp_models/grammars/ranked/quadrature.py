@@ -88,7 +88,7 @@ def probabilities(pool: Pool, graph: Graph, values: Floats, progress: Progress) 
         # The error falls 256-fold with each halving, so what is left is far below this difference.
         moved = np.abs(found - before) > 1e-5 * np.abs(found) + SMALLEST
         open_ &= np.logical_or.reduceat(moved, pool.starts[:-1])
-        if not open_.any():
+        if not open_.any() or grid.z.size > MOST_CELLS / 4:
             break
     found = np.where(found > 1e10 * SMALLEST, found, 0.0)
     totals = np.add.reduceat(found, pool.starts[:-1])

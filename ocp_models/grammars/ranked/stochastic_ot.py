@@ -71,7 +71,7 @@ class StochasticOT(NoisyGrammar[StochasticOTSettings]):
             active = np.concatenate([np.zeros(0, dtype=int), *scales])
             idle = ~np.isin(np.arange(len(points)), [*active, *fixed.ravel()])
             points = np.where(idle, 0.0, points - (0.0 if idle.all() else points[~idle].mean()))
-            values, report = settings.initial + settings.noise * points, Report()
+            values, report = settings.initial + settings.noise * points, Report(notes=settings.ignored())
         else:
             start = honour(np.full(len(pool.constraints), settings.initial), fixed, settings.margin)
             rule = Rule(strict=True, magri=settings.update == "magri", fixed=fixed, margin=settings.margin)

@@ -25,8 +25,8 @@ from ocp_models.settings.grammars import NoisyHGSettings
 
 TOLERANCE = 1e-5
 """A probability is settled when a lattice four times as large moves it by less than this, and by under 1%."""
-FIT_WORK, PREDICTION_WORK, CHUNK_WORK = 100_000, 15_000_000, 1_000_000
-"""Points × rivals: for one value of the likelihood, for one finer lattice, and between progress reports."""
+FIT_WORK, PREDICTION_WORK, CHUNK_WORK = 3_000_000, 15_000_000, 1_000_000
+"""The most points × rivals: for one likelihood, for one finer lattice, and between progress reports."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ class NoisyHG(NoisyGrammar[NoisyHGSettings]):
             values, converged, report = learn(sample, start, rule, settings, seed, progress)
         else:
             weights, converged = _maximum(sample, bounded, settings.starts, seed, progress)
-            values, report = settings.noise * weights, Report()
+            values, report = settings.noise * weights, Report(notes=settings.ignored())
 
         logs = np.full(len(pool.violations), -np.inf)
         if pool.hidden:
@@ -133,21 +133,31 @@ def _maximum(
     if pool.hidden:
         random = np.random.default_rng(seed).normal(size=(starts - 1, size))
         guesses += list(np.abs(random) if bounded else random)
-    work = _rivals(pool, np.flatnonzero(sample.attested)).sum()
-    points = max(n for n in RULES[:3] if n == RULES[0] or n * work <= FIT_WORK)
 
-    best = (guesses[0], -np.inf, False)
+    best: tuple[Floats, float, bool] = (guesses[0], -np.inf, False)
     for done, guess in enumerate(guesses):
-        shown = [0.05 + 0.95 * done / len(guesses)]
-
-        def advance(share: float, shown: list[float] = shown, start: float = shown[0]) -> None:
-            shown[0] = max(shown[0], start + 0.95 * share / len(guesses))
-            progress(shown[0])
-
-        found = (guess, -np.inf, False)
-        for _ in range(2):  # The second round orders the integrals to suit the first one's answer.
-            objective = partial(loglik, sample, found[0], points, lambda _: advance(0))
-            found = climb(objective, found[0], frequency, advance, bounded=bounded)
+        part = stage(stage(progress, 0.05, 1), done / len(guesses), (done + 1) / len(guesses))
+        found = _refine(sample, guess, bounded, part)
         if found[1] > best[1] + 1e-5 * min(1.0, frequency):
             best = found
     return best[0], best[2]
+
+
+def _refine(sample: Sample, weights: Floats, bounded: bool, progress: Progress) -> tuple[Floats, float, bool]:
+    """Climb on ever finer lattices, each ordered to suit the answer before, until the likelihood settles."""
+    frequency, work = float(sample.totals.sum()), _rivals(sample.pool, np.flatnonzero(sample.attested)).sum()
+    rules = [RULES[0], *(points for points in RULES[1:] if points * work <= FIT_WORK)]
+    previous, shown = np.inf, 0.0
+
+    def advance(share: float) -> None:
+        nonlocal shown
+        progress(shown := max(shown, share))
+
+    for done, points in enumerate(rules if len(rules) > 1 else 2 * rules):
+        objective = partial(loglik, sample, weights, points, lambda _: advance(0))
+        part = stage(advance, 1 - 0.5**done, 1 - 0.5 ** (done + 1))
+        weights, value, converged = climb(objective, weights, frequency, part, bounded=bounded)
+        if converged and abs(value - previous) < 0.01 * min(1.0, frequency) + 1e-6 * abs(value):
+            break
+        previous = value
+    return weights, value, converged
