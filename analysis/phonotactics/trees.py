@@ -90,7 +90,7 @@ def _predictors(possible: PossibleForms) -> _Predictors:
 def _grow(unit: str, predictors: _Predictors, favours: Bools) -> Iterator[Node]:
     """The nodes, each before its children. A subtree whose leaves all agree becomes one leaf."""
     cart = DecisionTreeClassifier(min_samples_split=SMALLEST_SPLIT, random_state=0)
-    tree = cart.fit(predictors.matrix, favours).tree_
+    tree = cart.fit(predictors.matrix, favours, check_input=False).tree_
     favoured = (tree.value[:, 0] @ cart.classes_ / tree.value[:, 0].sum(axis=1)).tolist()
     lefts, rights = tree.children_left.tolist(), tree.children_right.tolist()
     verdicts = [{share > 0.5} for share in favoured]

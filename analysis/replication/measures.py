@@ -106,4 +106,4 @@ def class_correlations(trial: Report) -> Floats:
     """(hidden units + the output, classes): the paper's Table 5."""
     table = trial.tables["term_correlations"]
     adjacent = np.array(table["distance"]) == "adjacent"
-    return np.array(table["r"], float)[adjacent].reshape(len(set(table["term"])), -1)
+    return np.reshape(np.array(table["r"], float)[adjacent], (len(set(table["term"])), -1))

@@ -175,7 +175,7 @@ def geminates(conditions: Mapping[str, Trials]) -> str:
         "AUC: final geminates over roots with no adjacent homorganic pair": _metric("geminate_auc_control"),
         "Experiment 1: OCP at p < 0.05": lambda trials: significant(trials, 1, "ocp", 0.05),
         "Experiment 1: variance explained by OCP": _metric("ocp_r2"),
-        "The same, on whole-form scores": _metric("ocp_r2_whole", True),
+        "The same on whole-form scores (interval over seeds only)": _metric("ocp_r2_whole", True),
         "Experiment 1: by expected probability": _metric("probability_r2"),
         "Experiment 1: by density": _metric("density_r2"),
         "Experiment 2: OCP at p < 0.05": lambda trials: significant(trials, 2, "ocp", 0.05),
