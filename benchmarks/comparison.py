@@ -12,11 +12,15 @@ from tests.service.processes import Server
 
 WORKERS = 2
 ARABIC = {"lexicon": "arabic-roots", "features": "arabic-features", "classes": "arabic-places"}
+LEARNERS = [
+    {"kind": kind, "params": {"learner": "gla", "data_per_stage": 350_000}}
+    for kind in ("stochastic_ot", "noisy_hg")
+]
 JOBS: dict[str, tuple[dict[str, Any], int]] = {
-    "four theories of tableaux": ({"tableaux": "example-loanwords"}, 4),
+    "two learners of tableaux": ({"tableaux": "example-loanwords", "models": LEARNERS}, 4),
     "three models of Arabic roots": (ARABIC | {"models": ["recurrent", "ngram", "ocp_grammar"]}, 2),
 }
-"""Parameters and seeds. The fits are quick, since those show the server's cost most."""
+"""Parameters and seeds. The target is for fits of 0.1 s or more, and quick ones show the cost most."""
 
 
 def measure() -> Iterator[Figure]:

@@ -59,7 +59,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def _maximises_likelihood(entrant: Entrant) -> bool:
-    free = entrant.params.get("sigma") is None and entrant.params.get("prior") is None
+    free = all(entrant.params.get(name) is None for name in ("sigma", "prior", "values"))
     return entrant.kind == "maxent" and free and entrant.metric("loglik") is not None
 
 

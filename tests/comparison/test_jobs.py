@@ -92,6 +92,15 @@ def test_the_verdict_is_served_and_leads_to_a_decomposition(api):
     assert api.get(f"jobs/{explained}")["state"] == "succeeded"
 
 
+def test_a_lexicon_comparison_has_a_summary_before_and_after_it_is_cancelled(api):
+    job = api.submit("comparison", params={"lexicon": "arabic-roots"})["id"]
+    queued = api.get(f"jobs/{job}/summary")["items"]
+    assert {row["model"] for row in queued if row["verdict"] == "unfinished"} == {"ngram", "unigram"}
+    api("POST", f"jobs/{job}/cancel")
+    reasons = {row["model"]: row["reason"] for row in api.get(f"jobs/{job}/summary")["items"]}
+    assert (reasons["ngram"], reasons["network"][:17]) == ("Cancelled.", "It needs features")
+
+
 def test_each_point_of_a_sweep_has_the_verdict_that_it_would_have_alone(api):
     swept = api.submit("comparison", params=EXAMPLE, sweep={"split": ["input", "token"], "lapse": [0.01]})[
         "id"

@@ -75,6 +75,19 @@ def test_a_form_that_a_theory_cannot_produce_costs_it_the_lapse_and_is_listed():
     assert math.isfinite(row["aic"])
 
 
+def test_a_win_that_rests_on_the_lapse_says_so():
+    """A lapse ten times larger gives the rare candidates all the probability that they need."""
+    violations = [[[0, 0, 0, 0], [1, 0, 0, 0], [0, 0, 0, size]] for size in range(20, 30)]
+    data = tableaux_of(violations, [[4990, 5, 5]] * 10)
+    models = [
+        {"kind": "maxent", "params": {"values": {"A": a, "B": 0, "C": 0, "D": 1}}, "label": label}
+        for label, a in (("lenient", 7), ("strict", 50))
+    ]
+    report, _ = compare({"t": data}, tableaux="t", models=models, folds=2, lapse=0.0006)
+    assert winner(report) == "lenient"
+    assert "The win depends on the lapse: it is lost at 0.006." in report.headline
+
+
 def test_copies_of_an_input_are_no_new_evidence():
     violations = np.repeat(contests(4, most=3), 25, axis=0)
     data = tableaux_of(

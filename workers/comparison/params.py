@@ -16,7 +16,7 @@ _ONLY_FOR: dict[Family, tuple[str, ...]] = {
 }
 
 
-class Params(LanguageSettings, ComparisonSettings):
+class Params(ComparisonSettings, LanguageSettings):
     tableaux: str | None = dataset("tableaux", "The tableaux to compare grammars on. Give this or a lexicon.")
     lexicon: str | None = dataset("lexicon", "The attested forms to compare phonotactic models on.")
     features: str | None = dataset("features", "The lexicon's feature chart, which most models need.")
