@@ -34,11 +34,14 @@ def loglik(grammar: Grammar[Any], tableaux: Tableaux) -> float:
     return float(tableaux.frequencies[kept] @ grammar.predict(tableaux).log_probabilities[kept])
 
 
-def praat_learns(tableaux: Tableaux, strategy: Strategy) -> tuple[float, Any]:
+def praat_learns(tableaux: Tableaux, strategy: Strategy, *, whole: bool) -> tuple[float, Any]:
+    """The seconds of Praat's default run, and its values, unless only a tenth of the run was timed."""
     size = len(tableaux.constraints)
     grammar = praat.load(write_grammar(tableaux, np.full(size, 100.0), strategy))
     pairs = praat.load(write_pair_distribution(tableaux))
     praat.seed(1)
+    if not whole:
+        return 10 * cpu_seconds(lambda: praat.learn(grammar, pairs, 10_000), 1), None
     return cpu_seconds(lambda: praat.learn(grammar, pairs), 1), praat.values(grammar, size)
 
 
@@ -47,6 +50,8 @@ def beside_praat(label: str, tableaux: Tableaux, *, targets: bool) -> Iterator[F
         return Figure(f"{label}: {task}", ours, "s", peer, theirs, target if targets else None, remark)
 
     def versus(ours: Grammar[Any], values: Any) -> str:
+        if values is None:
+            return f"log-likelihood {loglik(ours, tableaux):,.2f}; Praat scaled up from a tenth of its run"
         theirs = loglik(replace(ours, values=values), tableaux)
         return f"log-likelihood {loglik(ours, tableaux):,.2f} against {theirs:,.2f}"
 
@@ -59,7 +64,7 @@ def beside_praat(label: str, tableaux: Tableaux, *, targets: bool) -> Iterator[F
     remark = f"Praat scaled up from {trials:,} samples" if trials < SAMPLES else ""
     yield figure("Stochastic OT probabilities", ours, "Praat, 100,000 samples", sampling, 50, remark)
 
-    learning, values = praat_learns(tableaux, "OptimalityTheory")
+    learning, values = praat_learns(tableaux, "OptimalityTheory", whole=targets)
     online = fit("stochastic_ot", tableaux, learner="gla")
     ours = cpu_seconds(lambda: fit("stochastic_ot", tableaux, learner="gla"), repeats)
     yield figure("GLA, 400,000 data", ours, "Praat", learning, 3, versus(online, values))
@@ -69,7 +74,7 @@ def beside_praat(label: str, tableaux: Tableaux, *, targets: bool) -> Iterator[F
     yield figure("exact Stochastic OT fit", ours, peer, learning + sampling, 2, versus(fitted, values))
 
     if np.array_equal(tableaux.violations, tableaux.violations.round()):  # Praat has only whole violations.
-        learning, values = praat_learns(tableaux, "MaximumEntropy")
+        learning, values = praat_learns(tableaux, "MaximumEntropy", whole=targets)
         # Praat lets weights go negative.
         ours = cpu_seconds(lambda: fit("maxent", tableaux, negative_weights=True), repeats)
         remark = versus(fit("maxent", tableaux, negative_weights=True), values)

@@ -8,8 +8,6 @@ import numpy as np
 import parselmouth
 from parselmouth.praat import call
 
-LEARNING_DATA = 400_000
-
 
 def load(text):
     with tempfile.TemporaryDirectory() as folder:
@@ -35,9 +33,9 @@ def shares(distributions, tableaux):
     return tableaux.with_frequencies(found).shares
 
 
-def learn(grammar, pairs):
+def learn(grammar, pairs, data=100_000):
     """Praat's default run: four plasticities from 1 down by tenths, with 100,000 data each."""
-    call([grammar, pairs], "Learn", 2.0, "Symmetric all", 1.0, 100_000, 0.1, 4, 0.1, "yes", 1)
+    call([grammar, pairs], "Learn", 2.0, "Symmetric all", 1.0, data, 0.1, 4, 0.1, "yes", 1)
 
 
 def values(grammar, count):

@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 
@@ -26,14 +28,29 @@ def test_the_three_updates():
     assert first_update("noisy_hg", rows).tolist() == [-3, 2, 1, 0]
 
 
-@pytest.mark.parametrize("hidden", [False, True])
 @pytest.mark.parametrize("name", ["stochastic_ot", "noisy_hg"])
-def test_it_matches_the_frequencies_of_a_grammar_of_its_own_kind(name, hidden):
-    tableaux = generated(2, inputs=6, candidates=3, hidden=hidden)
+def test_it_matches_the_frequencies_of_a_grammar_of_its_own_kind(name):
+    tableaux = generated(2, inputs=6, candidates=3)
     expected = given(name, tableaux, [1, 3, 2, 4]).probabilities(tableaux)
     grammar = fit(name, tableaux.with_frequencies(expected), learner="gla")
-    assert grammar.fitting.converged or hidden  # Interpretive parsing needn't settle.
-    assert grammar.probabilities(tableaux) == pytest.approx(expected, abs=0.1 if hidden else 0.02)
+    assert grammar.fitting.converged
+    assert grammar.probabilities(tableaux) == pytest.approx(expected, abs=0.02)
+
+
+def test_hidden_structure_gets_the_updates_of_robust_interpretive_parsing():
+    # That parsing needn't match frequencies, so the answer is its mean update over all rankings.
+    tableaux, expected = generated(2, inputs=6, candidates=3, hidden=True), np.zeros(4)
+    heard = tableaux.frequencies * ~given("stochastic_ot", tableaux, [0] * 4).impossible(tableaux)
+    for order in permutations(range(4)):
+
+        def best(parses, order=order):
+            return min(tableaux.violations[parses], key=lambda row: tuple(row[list(order)]))
+
+        for candidate, share in enumerate(heard / heard.sum()):
+            own = best(tableaux.input_of_parse == tableaux.input_of_candidate[candidate])
+            expected += share * np.sign(own - best(tableaux.candidate_of_parse == candidate)) / 24
+    grammar = fit("stochastic_ot", tableaux, learner="gla", stages=1, plasticity=1e-8, data_per_stage=10**6)
+    assert (grammar.values - 100) / 1e-2 == pytest.approx(expected, abs=0.003)
 
 
 def test_paters_example_defeats_the_symmetric_update_but_not_magris(reference):

@@ -13,7 +13,7 @@ from ocp_models.progress import Progress
 
 MOST_EXHAUSTIVE = 6
 """With up to this many contested constraints, every stratified order of them is tried."""
-SEARCH_WORK = 10_000_000
+SEARCH_WORK = 3_000_000
 """The edges that the search may visit for each start that it is allowed."""
 
 
