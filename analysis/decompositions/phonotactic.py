@@ -18,7 +18,6 @@ from ocp_models.data.lexicon import Corpus
 from ocp_models.errors import InputError
 from ocp_models.phonotactics.interface import PhonotacticModel, Terms
 from ocp_models.phonotactics.ocp_grammar import OcpGrammar
-from ocp_models.phonotactics.ocp_tableaux import FAITH
 from ocp_models.progress import Progress, silent
 from ocp_models.report import Report
 from ocp_models.settings.decomposition import DecompositionSettings
@@ -46,7 +45,7 @@ def pooled_contests(model: OcpGrammar, settings: DecompositionSettings) -> Gramm
         tableaux = replace(tableaux, inputs=(name,))
     defaults = {
         "target": settings.target or (None if settings.competitor else VERDICTS[0]),
-        "faithfulness": settings.faithfulness or (FAITH,),
+        "faithfulness": settings.faithfulness or model.constraints.faithfulness,
     }
     return GrammarContests.choose(model.grammar, tableaux, settings.model_copy(update=defaults))
 

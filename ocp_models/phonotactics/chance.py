@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from ocp_models.arrays import Arrays, Floats, Ints
 from ocp_models.data.forms import PAD, Forms
 from ocp_models.data.lexicon import Corpus
+
+MOST_SPREAD = 2**16
+"""The most forms that are listed for one length. Beyond it, a fixed sample of this size stands for them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +76,19 @@ class Chance:
         positions = np.arange(forms.codes.shape[1])
         logs = np.pad(np.log(self.at(positions)), ((0, 0), (0, 1)))
         return np.asarray(self.log_total(forms.lengths) + logs[positions, forms.codes].sum(axis=1))
+
+    def spread(self, length: int) -> tuple[Ints, Floats]:
+        """The codes of forms that stand for all of this length, and the share of E that each stands for."""
+        rows, segments = self.at(np.arange(length)), self.frequencies.shape[1]
+        if segments**length <= MOST_SPREAD:
+            codes = np.indices((segments,) * length).reshape(length, -1).T
+            shares = reduce(np.multiply.outer, rows).flatten()
+        else:
+            random, shares = np.random.default_rng(0), np.ones(MOST_SPREAD)
+            codes = np.array([random.choice(segments, MOST_SPREAD, p=row) for row in rows]).T
+        if self.excludes_final_geminates and length > 1:
+            shares *= codes[:, -1] != codes[:, -2]
+        return codes, shares / shares.sum()
 
     def to_arrays(self) -> Arrays:
         return {

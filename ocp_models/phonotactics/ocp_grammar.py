@@ -27,6 +27,7 @@ from ocp_models.settings.ocp_grammar import OcpGrammarSettings
 
 LISTED = 1000
 """The most rows of the table `profiles`."""
+LENGTH = "length"
 _RANKED = ("stochastic_ot", "partial_order")
 _GRAMMAR = "grammar_"
 
@@ -50,7 +51,7 @@ class OcpGrammar(PhonotacticModel[OcpGrammarSettings]):
 
     @classmethod
     def check(cls, settings: OcpGrammarSettings, corpus: Corpus, classes: Classes | None = None) -> None:
-        _constraints(settings, classes).classes.membership(corpus.inventory)
+        _constraints(settings, corpus, classes).classes.membership(corpus.inventory)
 
     @classmethod
     def fit(
@@ -62,7 +63,7 @@ class OcpGrammar(PhonotacticModel[OcpGrammarSettings]):
         seed: int = 0,
         progress: Progress = silent,
     ) -> Self:
-        constraints, chance = _constraints(settings, classes), Chance.fit(corpus)
+        constraints, chance = _constraints(settings, corpus, classes), Chance.fit(corpus)
         profiles, frequencies, sampled = pool_lexicon(
             corpus, chance, constraints, seed, stage(progress, 0, 0.2)
         )
@@ -106,21 +107,24 @@ class OcpGrammar(PhonotacticModel[OcpGrammarSettings]):
     def terms(self, forms: Forms) -> Terms:
         """What each constraint's violations do to the log-odds, given those of stronger constraints.
 
-        In MaxEnt that is −weight × violations. Under every theory the parts add up to the score.
+        In MaxEnt that is −weight × violations. Where lengths vary, the term `LENGTH` comes before them, and
+        the baseline is that of the shortest forms. Under every theory the parts add up to the score.
         """
+        names = self.constraints.names
         profiles, rows = distinct(self.constraints.profiles(forms))
         partial, sizes = np.zeros_like(profiles), np.zeros(profiles.shape)
         (baseline,) = self._log_odds(np.zeros((1, profiles.shape[1]), np.int64))
         so_far = np.full(len(profiles), baseline)
-        for k in np.argsort(-self.grammar.values[: profiles.shape[1]], kind="stable"):
+        for k in (len(names), *np.argsort(-self.grammar.values[: len(names)], kind="stable")):
             partial[:, k], violators = profiles[:, k], profiles[:, k] > 0
             sizes[violators, k] = self._log_odds(partial[violators]) - so_far[violators]
             so_far += sizes[:, k]
-        return Terms(self.constraints.names, sizes[rows], float(baseline))
+        names += (LENGTH,) * (len(self.constraints.lengths) > 1)
+        return Terms(names, sizes[rows, : len(names)], float(baseline))
 
     def report(self) -> Report:
         names, fitting = self.constraints.names, self.grammar.fitting
-        observed, expected = self.frequencies.T @ self.profiles
+        observed, expected = self.frequencies.T @ self.profiles[:, : len(names)]
         general = [None] * (len(self.grammar.values) - len(names))
         constraints = {
             "constraint": self.grammar.constraints,
@@ -184,22 +188,25 @@ class OcpGrammar(PhonotacticModel[OcpGrammarSettings]):
         classes = Classes(
             {name: tuple(members) for name, members in json.loads(arrays["classes"].item()).items()}
         )
-        nonadjacent = arrays["profiles"].shape[1] > len(classes.members)
+        nonadjacent = arrays["profiles"].shape[1] > len(classes.members) + 1
+        chance = Chance.from_arrays(arrays)
+        lengths = tuple(np.flatnonzero(chance.lengths.counts).tolist())
         return cls(
             Inventory.from_arrays(arrays),
-            OcpConstraints(classes, nonadjacent, struc=STRUC in grammar.constraints),
+            OcpConstraints(classes, nonadjacent, STRUC in grammar.constraints, lengths),
             grammar,
-            Chance.from_arrays(arrays),
+            chance,
             arrays["profiles"],
             arrays["frequencies"],
             tuple(arrays["sampled_lengths"].tolist()),
         )
 
 
-def _constraints(settings: OcpGrammarSettings, classes: Classes | None) -> OcpConstraints:
+def _constraints(settings: OcpGrammarSettings, corpus: Corpus, classes: Classes | None) -> OcpConstraints:
     if classes is None or not classes.members:
         raise InputError("classes: the OCP constraints are made from same-place classes. Give at least one.")
-    return OcpConstraints(classes, settings.nonadjacent, struc=settings.theory in _RANKED)
+    lengths = tuple(np.unique(corpus.forms.lengths).tolist())
+    return OcpConstraints(classes, settings.nonadjacent, settings.theory in _RANKED, lengths)
 
 
 def _ratio(observed: Floats, expected: Floats) -> Floats:

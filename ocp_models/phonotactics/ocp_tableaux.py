@@ -25,39 +25,57 @@ _CELLS_AT_ONCE = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class OcpConstraints:
-    """Each class's adjacent and non-adjacent pairs. A form's violations of these are its profile."""
+    """Each class's adjacent and non-adjacent pairs, and a faithfulness constraint for each length.
+
+    A form's profile is its violations of the first, and then its place in `lengths`. Long forms have more
+    pairs, but O = E at every length, so one faithfulness constraint for all would dilute the OCP.
+    """
 
     classes: Classes
     nonadjacent: bool
     struc: bool
     """Whether every accepted form also violates `STRUC`. Under strict domination, a form that violated
     nothing could never be rejected."""
+    lengths: tuple[int, ...]
+    """Those of the lexicon. Any other counts as the nearest."""
 
     @property
     def names(self) -> tuple[str, ...]:
         sorts = ("adjacent", "non-adjacent")[: 1 + self.nonadjacent]
         return tuple(f"OCP-{name} ({sort})" for sort in sorts for name in self.classes.members)
 
+    @property
+    def faithfulness(self) -> tuple[str, ...]:
+        return tuple(FAITH + suffix for suffix in self._suffixes)
+
+    @property
+    def _suffixes(self) -> list[str]:
+        return [f" (length {length})" for length in self.lengths] if len(self.lengths) > 1 else [""]
+
     def profiles(self, forms: Forms) -> Ints:
-        found = violations(forms, self.classes)
-        return np.hstack([found.adjacent, found.nonadjacent] if self.nonadjacent else [found.adjacent])
+        found, lengths = violations(forms, self.classes), np.array(self.lengths)
+        nearest = np.searchsorted((lengths[:-1] + lengths[1:]) / 2, forms.lengths)
+        return np.column_stack([found.adjacent, *[found.nonadjacent] * self.nonadjacent, nearest])
 
     def tableaux(self, profiles: Ints, frequencies: Floats | None = None) -> Tableaux:
         """One for each distinct profile, with `accept` and then `reject`. `frequencies` is (profiles, 2)."""
-        names = self.names
-        general = (STRUC, FAITH) if self.struc else (FAITH,)
-        accept = np.hstack([profiles, np.tile([name == STRUC for name in general], (len(profiles), 1))])
-        reject = [0] * (accept.shape[1] - 1) + [1]
+        names, suffixes = self.names, self._suffixes
+        general = (STRUC,) * self.struc + self.faithfulness
+        shared = [int(name == STRUC) for name in general]
+        rejects = np.eye(len(names + general), dtype=int)[-len(suffixes) :].tolist()
         counts = np.zeros((len(profiles), 2)) if frequencies is None else frequencies
         inputs = {
-            _label(names, row): {"accept": (observed, row), "reject": (expected, reject)}
-            for row, (observed, expected) in zip(accept.tolist(), counts.tolist(), strict=True)
+            _label(names, marks) + suffixes[place]: {
+                "accept": (observed, marks + shared),
+                "reject": (expected, rejects[place]),
+            }
+            for (*marks, place), (observed, expected) in zip(profiles.tolist(), counts.tolist(), strict=True)
         }
         return Tableaux.of(names + general, inputs)
 
 
 def _label(names: tuple[str, ...], profile: list[int]) -> str:
-    parts = [f"{name} ×{n}" if n > 1 else name for name, n in zip(names, profile, strict=False) if n]
+    parts = [f"{name} ×{n}" if n > 1 else name for name, n in zip(names, profile, strict=True) if n]
     return " + ".join(parts) or "no OCP violation"
 
 

@@ -37,6 +37,6 @@ class NetworkSettings(Settings):
         le=0.1,
         description="Each step multiplies the Autoassociator's weights by 1 − associator_decay · rate.",
     )
-    weighting: Literal["type", "token"] = Field(
+    frequency: Literal["type", "token"] = Field(
         "type", description="Draw every form equally often (type), or in proportion to its count (token)."
     )

@@ -33,6 +33,6 @@ class RecurrentSettings(Settings):
         0.002, ge=0, le=1, description="The least rise in log-likelihood a segment that counts as a gain."
     )
     max_updates: int = Field(200_000, ge=1, le=10**8, description="Stop after this many updates in any case.")
-    weighting: Literal["type", "token"] = Field(
+    frequency: Literal["type", "token"] = Field(
         "type", description="Learn from every form equally (type), or in proportion to its count (token)."
     )

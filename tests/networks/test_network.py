@@ -88,8 +88,19 @@ def test_scores_and_terms_follow_the_appendix(mixed, brief_network):
     np.testing.assert_allclose(terms.sizes, np.array(hidden) * weights[-8:-1], atol=1e-12)
     net = 2 * np.arctanh(outputs)
     np.testing.assert_allclose(terms.sizes.sum(axis=1) + terms.baseline, net, atol=1e-6)
-    whole = net + Chance.fit(mixed).log_expected(mixed.forms)
-    np.testing.assert_allclose(brief_network.whole_form_score(mixed.forms), whole, atol=1e-6)
+    rest = brief_network.whole_form_score(mixed.forms) - net - Chance.fit(mixed).log_expected(mixed.forms)
+    assert all(np.ptp(rest[mixed.forms.lengths == length]) < 1e-6 for length in (1, 4, 8))
+
+
+@pytest.mark.parametrize("drop", [False, True])
+def test_whole_form_scores_give_each_length_as_many_forms_as_the_lexicon_has(drop):
+    corpus = random_corpus(random_chart(8, 5), 300, [2, 3, 6])
+    corpus = corpus.without_final_geminates() if drop else corpus
+    network = Network.fit(NetworkSettings(steps=300_000, associator_steps=3000), corpus)
+    for length, error in ((2, 0.01), (3, 0.01), (6, 0.2)):  # The last has too many forms to be listed.
+        every = Forms(corpus.inventory, np.indices((8,) * length).reshape(length, -1).T)
+        total = np.exp(network.whole_form_score(every[~every.final_geminates] if drop else every)).sum()
+        assert total == pytest.approx((corpus.forms.lengths == length).sum(), rel=error)
 
 
 def test_the_table_of_weights_names_each_one(brief_network):
@@ -114,8 +125,8 @@ def test_a_stored_network_scores_and_reports_alike(mixed, brief_network):
 def test_counts_matter_only_by_token(mixed):
     short_ones_common = Corpus(mixed.forms, np.where(mixed.forms.lengths == 1, 1000.0, 1.0))
 
-    def faithful_rate(corpus, weighting):
-        return Network.fit(NetworkSettings(weighting=weighting, **BRIEF), corpus).faithful_rate
+    def faithful_rate(corpus, frequency):
+        return Network.fit(NetworkSettings(frequency=frequency, **BRIEF), corpus).faithful_rate
 
     assert faithful_rate(short_ones_common, "type") == faithful_rate(mixed, "type") < 0.6
     assert faithful_rate(short_ones_common, "token") > 0.8

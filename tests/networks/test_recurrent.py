@@ -129,8 +129,8 @@ def test_counts_matter_only_by_token():
     starts_with_p = corpus.forms.codes[:, 0] == 0
     skewed = Corpus(corpus.forms, np.where(starts_with_p, 20.0, 1.0))
 
-    def advantage(counted, weighting):
-        scores = Recurrent.fit(RecurrentSettings(hidden=8, weighting=weighting), counted).score(corpus.forms)
+    def advantage(counted, frequency):
+        scores = Recurrent.fit(RecurrentSettings(hidden=8, frequency=frequency), counted).score(corpus.forms)
         return scores[starts_with_p].mean() - scores[~starts_with_p].mean()
 
     assert advantage(skewed, "type") == advantage(corpus, "type") == pytest.approx(0, abs=0.4)

@@ -1,5 +1,5 @@
 from collections import defaultdict
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 import pytest
@@ -12,6 +12,7 @@ from ocp_models.errors import InputError
 from ocp_models.formats.reading import read_lexicon
 from ocp_models.grammars.interface import THEORIES
 from ocp_models.phonotactics import ocp_tableaux
+from ocp_models.phonotactics.homorganic import violations
 from ocp_models.phonotactics.ocp_grammar import OcpGrammar
 from ocp_models.settings.ocp_grammar import OcpGrammarSettings as Settings
 from tests.rivals.toys import CHART, PLACES, corpus_of, every_form, random_corpus
@@ -42,7 +43,7 @@ def test_the_tableaux_pool_every_possible_form(drop):
     )
     wanted, attested = defaultdict(lambda: np.zeros(2)), set(corpus.forms.spellings)
     for spelling, count in zip(forms.spellings, expected, strict=True):
-        wanted[literal_profile(spelling)] += (spelling in attested, count)
+        wanted[*literal_profile(spelling), len(spelling.split()) - 1] += (spelling in attested, count)
     found = pooled(model)
     assert found.keys() == wanted.keys()
     assert np.array([found[profile] for profile in wanted]) == pytest.approx(np.array(list(wanted.values())))
@@ -64,15 +65,33 @@ def test_maxent_is_a_logistic_regression_of_observed_against_expected():
     model = OcpGrammar.fit(Settings(sigma=2), random_corpus(2), classes=PLACES)
 
     def cost(weights):
-        log_odds = weights[-1] - model.profiles @ weights[:-1]
+        log_odds = weights[6 + model.profiles[:, 6]] - model.profiles[:, :6] @ weights[:6]
         observed, expected = model.frequencies.T
         return weights @ weights / 8 - observed @ log_expit(log_odds) - expected @ log_expit(-log_odds)
 
-    weights = minimize(cost, np.zeros(7), bounds=[(0, None)] * 7, tol=1e-13).x
+    weights = minimize(cost, np.zeros(10), bounds=[(0, None)] * 10, tol=1e-13).x
     forms = every_form([3])
     terms = model.terms(forms)
-    assert terms.baseline == pytest.approx(weights[-1], abs=1e-3)
-    assert terms.sizes == pytest.approx(-weights[:-1] * list(map(literal_profile, forms.spellings)), abs=1e-3)
+    assert terms.baseline + terms.sizes[:, 6] == pytest.approx(weights[6 + 2], abs=1e-3)
+    marks = list(map(literal_profile, forms.spellings))
+    assert terms.sizes[:, :6] == pytest.approx(-weights[:6] * marks, abs=1e-3)
+
+
+def test_mixing_lengths_does_not_dilute_the_ocp():
+    chart, places, random = load("arabic-features"), load("arabic-places"), np.random.default_rng(0)
+    spellings = []
+    for length in (3, 5, 7):
+        forms = Forms(chart, random.integers(len(chart), size=(8000, length)))
+        found = violations(forms, places)
+        kept = random.random(8000) < np.exp(-found.adjacent.sum(axis=1) - found.nonadjacent.sum(axis=1) / 2)
+        spellings.append(forms[kept][:1000].spellings)
+
+    def nonadjacent_weight(forms):
+        model = OcpGrammar.fit(Settings(), corpus_of(forms, chart=chart), classes=places)
+        return model.grammar.values[6:12].mean()
+
+    apart = list(map(nonadjacent_weight, spellings))
+    assert min(apart) < nonadjacent_weight(list(chain(*spellings))) < max(apart)
 
 
 @pytest.mark.parametrize("theory", THEORIES)
@@ -91,11 +110,12 @@ def test_every_theory_learns_an_exceptionless_restriction_with_finite_scores(the
 
 def test_any_form_has_a_tableau():
     model = OcpGrammar.fit(Settings(nonadjacent=False), random_corpus(0), classes=PLACES)
-    tableaux, rows = model.tableaux_of(Forms.parse(CHART, ["p p p", "p a p", "t d"]))
+    tableaux, rows = model.tableaux_of(Forms.parse(CHART, ["p p p", "p a p", "t d", "a" * 9]))
     assert [tableaux.inputs[row] for row in rows] == [
-        "OCP-labial (adjacent) ×2",
-        "no OCP violation",
-        "OCP-coronal (adjacent)",
+        "OCP-labial (adjacent) ×2 (length 3)",
+        "no OCP violation (length 3)",
+        "OCP-coronal (adjacent) (length 2)",
+        "no OCP violation (length 4)",
     ]
 
 

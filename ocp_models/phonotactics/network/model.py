@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -37,13 +37,14 @@ class Network(PhonotacticModel[NetworkSettings]):
     faithful_rate: float
     """The probability that the trained Autoassociator's output equals its input."""
     curve: LearningCurve
+    _log_normalisers: dict[int, float] = field(default_factory=dict, init=False, repr=False)
 
     longest_form = MAX_SLOTS
 
     @classmethod
     def check(cls, settings: NetworkSettings, corpus: Corpus, classes: Classes | None = None) -> None:
         segments, features = corpus.inventory.values.shape
-        if not len(corpus) or (settings.weighting == "token" and not corpus.counts.sum() > 0):
+        if not len(corpus) or (settings.frequency == "token" and not corpus.counts.sum() > 0):
             raise InputError(
                 "The network has no forms to learn from. Give a lexicon with some, counted above 0."
             )
@@ -108,9 +109,24 @@ class Network(PhonotacticModel[NetworkSettings]):
         return np.asarray(np.tanh(self.assessor.net_input(forms) / 2))
 
     def whole_form_score(self, forms: Forms) -> Floats:
-        """The net input plus ln E."""
+        """The net input plus ln E, normalised within each length.
+
+        Every slot is a chance to go wrong, so the net input falls with length, however common long words are.
+        """
         self._refuse_without_slots(forms)
-        return np.asarray(self.assessor.net_input(forms) + self.chance.log_expected(forms))
+        lengths, rows = np.unique(forms.lengths, return_inverse=True)
+        log_z = np.array([self._log_normaliser(length) for length in lengths.tolist()])[rows]
+        return np.asarray(self.assessor.net_input(forms) + self.chance.log_expected(forms) - log_z)
+
+    def _log_normaliser(self, length: int) -> float:
+        """ln of the mean odds of the forms that chance makes."""
+        if length not in self._log_normalisers:
+            codes, shares = self.chance.spread(length)
+            nets = self.assessor.net_input(Forms(self.inventory, codes))
+            self._log_normalisers[length] = float(
+                nets.max() + np.log(np.sum(shares * np.exp(nets - nets.max())))
+            )
+        return self._log_normalisers[length]
 
     def terms(self, forms: Forms) -> Terms:
         self._refuse_without_slots(forms)

@@ -37,7 +37,7 @@ class Trained:
 def train(
     settings: NetworkSettings, corpus: Corpus, seeds: Sequence[int], progress: Progress
 ) -> list[Trained]:
-    roots, chart = Roots.of(corpus, by_token=settings.weighting == "token"), corpus.inventory.values
+    roots, chart = Roots.of(corpus, by_token=settings.frequency == "token"), corpus.inventory.values
     weights = (settings.hidden + TILE) * (roots.slots * chart.shape[1] + 1)
     cells = int(roots.lengths.sum()) * roots.segments
     size = max(1, min(GROUP, _CACHED_WEIGHTS // weights, _GROUP_CELLS // cells))

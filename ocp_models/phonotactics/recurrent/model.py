@@ -39,7 +39,7 @@ class Recurrent(PhonotacticModel[RecurrentSettings]):
     def check(cls, settings: RecurrentSettings, corpus: Corpus, classes: Classes | None = None) -> None:
         if not corpus.inventory.features:
             raise InputError("The recurrent network reads features. Give a feature chart that has some.")
-        forms = len(corpus) if settings.weighting == "type" else np.count_nonzero(corpus.counts)
+        forms = len(corpus) if settings.frequency == "type" else np.count_nonzero(corpus.counts)
         if forms < FEWEST_FORMS:
             raise InputError(
                 f"The recurrent network needs at least {FEWEST_FORMS} distinct forms, to set some "

@@ -66,7 +66,7 @@ def train(
 
 def _split(corpus: Corpus, settings: RecurrentSettings, rng: np.random.Generator) -> tuple[Corpus, Corpus]:
     """The training and the validation forms, whose counts are the weights that they are to have."""
-    if settings.weighting == "type":
+    if settings.frequency == "type":
         corpus = Corpus(corpus.forms, np.ones(len(corpus)))
     rows = rng.permutation(np.flatnonzero(corpus.counts))
     aside = min(max(round(settings.validation * len(rows)), 1), _MOST_VALIDATION)
@@ -79,7 +79,7 @@ def _batches(
     """Endless full batches. A pass has every form once, or as many forms drawn by their counts."""
     forms, waiting = len(counts), np.empty(0, np.int64)
     while True:
-        by_type = settings.weighting == "type"
+        by_type = settings.frequency == "type"
         drawn = rng.permutation(forms) if by_type else rng.choice(forms, forms, p=counts / counts.sum())
         waiting = np.append(waiting, drawn)
         ready, waiting = np.split(waiting, [len(waiting) // settings.batch * settings.batch])
