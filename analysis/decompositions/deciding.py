@@ -83,16 +83,22 @@ def deciding_probabilities(
     return found.reshape(-1, 2, width)[kind], predictions
 
 
+def check_parses(pairs: Pairs) -> None:
+    """Refuse a pair whose question would be too large."""
+    parses, active = np.diff(pairs.starts).reshape(-1, 2), np.logical_or(*pairs.preferences)
+    cells = parses.prod(axis=1) * active.sum(axis=1) * active.shape[1]
+    if cells.max() > MOST_CELLS:
+        target, competitor = parses[cells.argmax()]
+        raise InputError(
+            f"input: the two candidates of '{pairs.tableaux.inputs[cells.argmax()]}' have {target:,} and "
+            f"{competitor:,} hidden parses, which is too many to trace the deciding constraint. "
+            "Name another input, or decompose a MaxEnt fit."
+        )
+
+
 def _who_decides(pairs: Pairs, contest: int) -> Question:
     target, competitor = levels(*pairs.violations(contest))
     count = target.shape[1]
-    active = np.count_nonzero(np.logical_or(*(side[contest] for side in pairs.preferences)))
-    if len(target) * len(competitor) * active * count > MOST_CELLS:
-        raise InputError(
-            f"input: the two candidates of '{pairs.tableaux.inputs[contest]}' have {len(target):,} and "
-            f"{len(competitor):,} hidden parses, which is too many to trace the deciding constraint. "
-            "Name another input, or decompose a MaxEnt fit."
-        )
     differences = target[:, None] - competitor
     t, c, k = np.nonzero(differences)
     violations = 2 * (target[t] + competitor[c])

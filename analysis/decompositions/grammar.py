@@ -9,10 +9,10 @@ import numpy as np
 
 from analysis.decompositions import strengthening
 from analysis.decompositions.contests import Decomposition, Scale, check_terms
-from analysis.decompositions.deciding import TIE, deciding_probabilities
+from analysis.decompositions.deciding import TIE, check_parses, deciding_probabilities
 from analysis.decompositions.harmony import PARSES, entropy_differences, harmony_differences, parses_alone
 from analysis.decompositions.pairs import Pairs, choose_inputs, choose_pairs, take
-from ocp_models.arrays import Floats
+from ocp_models.arrays import Floats, Ints
 from ocp_models.data.tableaux import Tableaux
 from ocp_models.grammars.interface import Grammar, Prediction
 from ocp_models.grammars.weighted.maxent import MaxEnt
@@ -42,17 +42,25 @@ class GrammarContests:
     def choose(
         cls, grammar: Grammar[Any], tableaux: Tableaux, settings: DecompositionSettings
     ) -> GrammarContests:
-        """Quickly raises `InputError` for a name that the tableaux don't have."""
+        """Quickly raises `InputError` for a name that the tableaux don't have, or contests past a limit."""
         named = tableaux.columns(settings.faithfulness, "faithfulness")
         chosen = choose_inputs(tableaux, settings).select(grammar.constraints)
-        return cls(grammar, chosen, frozenset(tableaux.constraints[k] for k in named), settings)
+        contests = cls(grammar, chosen, frozenset(tableaux.constraints[k] for k in named), settings)
+        contests._pairs(np.zeros(len(chosen.candidates)))  # Probabilities are slow, and only break ties.
+        return contests
+
+    def _pairs(self, log_probabilities: Floats) -> tuple[Ints, Pairs]:
+        chosen = choose_pairs(self.tableaux, log_probabilities, self.settings)
+        pairs = Pairs(take(self.tableaux, chosen.ravel()), self.tableaux.totals)
+        check_terms(int(np.count_nonzero(np.logical_or(*pairs.preferences))))
+        if self.grammar.strict:
+            check_parses(pairs)
+        return chosen, pairs
 
     def decompose(self, progress: Progress = silent) -> Report:
         grammar, tableaux = self.grammar, self.tableaux
         whole = grammar.predict(tableaux, stage(progress, 0, 0.3))
-        chosen = choose_pairs(tableaux, whole.log_probabilities, self.settings)
-        pairs = Pairs(take(tableaux, chosen.ravel()), tableaux.totals)
-        check_terms(int(np.count_nonzero(np.logical_or(*pairs.preferences))))
+        chosen, pairs = self._pairs(whole.log_probabilities)
         alone = grammar.predict(pairs.tableaux, stage(progress, 0.3, 0.4))
         account = (_deciding if grammar.strict else _weighing)(grammar, pairs, stage(progress, 0.4, 0.8))
         found = Decomposition(

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from analysis.decompositions import contests
+from analysis.decompositions import contests, deciding
 from ocp_models import bundled
 from ocp_models.data.forms import Forms
 from ocp_models.data.lexicon import Lexicon
@@ -10,6 +10,7 @@ from ocp_models.errors import InputError
 from ocp_models.syllabifier.training import from_arrays
 from tests.direct import Direct
 from workers.families.phonotactic import stored_model
+from workers.kinds.decomposition import KIND
 
 ROOTS = {"lexicon": "roots", "features": "arabic-features"}
 THEORIES = ["maxent", "noisy_hg", "stochastic_ot", "partial_order"]
@@ -150,3 +151,14 @@ def test_too_many_terms_are_refused_with_a_way_out(lab, monkeypatch):
     assert set(explain(lab, source, most_frequent=1).table("contests")["input"]) == {
         lexicon.forms[lexicon.counts.argmax()]
     }
+
+
+@pytest.mark.parametrize(
+    ("module", "limit", "message"),
+    [(contests, "MOST_TERMS", "most_frequent"), (deciding, "MOST_CELLS", "hidden parses")],
+)
+def test_a_grammar_past_a_limit_is_refused_on_submission(lab, monkeypatch, module, limit, message):
+    source = lab.run("partial_order", tableaux="example-tableaux")
+    monkeypatch.setattr(module, limit, 3)
+    with pytest.raises(InputError, match=message):
+        KIND.check(KIND.params(trial=source.id), lab)
