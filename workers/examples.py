@@ -30,7 +30,7 @@ EXAMPLES = {
         "Which theory fits these tableaux?",
         "MaxEnt, Stochastic OT, Noisy HG and a partial order, cross-validated on generated data.",
         "comparison",
-        {"tableaux": "example-tableaux"},
+        {"tableaux": "example-loanwords"},
     ),
     "rivals": Example("The network against grammars and n-grams, on held-out roots.", RIVALS),
     "oe": _example(

@@ -21,6 +21,8 @@ class Plot:
     """A module of this package and its function, which takes the table and, if there are views, one view."""
     views_of: Callable[[Table], list[str]] | None = None
     """For a figure that shows one part of its table at a time."""
+    replaces: str | None = None
+    """A figure that has nothing to add to this one."""
 
     def views(self, tables: Tables) -> list[str]:
         return self.views_of(tables[self.table]) if self.views_of else []
@@ -42,8 +44,8 @@ PLOTS = (
     Plot(
         "comparison",
         "The models against the best",
-        "Each model's held-out score less the best model's, with a paired 95% interval. A filled point is a "
-        "model that the best one beats, and an open point one that the data can't tell from it.",
+        "Each model's held-out score less the best model's, with a paired 95% interval if the data allow "
+        "one. A filled circle is a model that the best one beats, and an open circle one that it doesn't.",
         "summary",
         ("model", "verdict", "difference", "measure"),
         "summaries:comparison",
@@ -111,6 +113,14 @@ PLOTS = (
         "phonotactics:ratings",
     ),
     Plot(
+        "weights",
+        "The induced constraints",
+        "The fitted weights, heaviest first.",
+        "constraints",
+        ("constraint", "weight"),
+        "grammars:induced_weights",
+    ),
+    Plot(
         "scores",
         "Score distributions",
         "The share of each group's forms at each score. Higher scores are more acceptable.",
@@ -139,10 +149,12 @@ PLOTS = (
         "hasse",
         "Hasse diagram",
         "An arrow runs from a constraint to one that it dominates. Dominations that follow from others are "
-        "left out.",
+        "left out, as are constraints that are ranked against no other. At a junction, every constraint "
+        "that leads in dominates every one that leads out.",
         "dominations",
         ("higher", "lower"),
         "diagrams:hasse",
+        replaces="constraints",
     ),
     Plot(
         "rankings",
@@ -152,21 +164,14 @@ PLOTS = (
         "constraints",
         ("constraint", "value", "noise"),
         "grammars:ranking_distributions",
+        replaces="constraints",
     ),
     Plot(
         "constraints",
         "The constraints",
-        "The fitted values, strongest first, with 95% intervals where there are any.",
+        "Their values, strongest first, with 95% intervals where there are any.",
         "constraints",
         ("constraint", "value"),
-        "grammars:constraint_values",
-    ),
-    Plot(
-        "weights",
-        "The induced constraints",
-        "The fitted weights, heaviest first.",
-        "constraints",
-        ("constraint", "weight"),
         "grammars:constraint_values",
     ),
     Plot(
@@ -226,4 +231,5 @@ PLOTS = (
 
 def plots_of(tables: Tables) -> list[Plot]:
     """The most telling first."""
-    return [plot for plot in PLOTS if plot.suits(tables)]
+    suited = [plot for plot in PLOTS if plot.suits(tables)]
+    return [plot for plot in suited if not any(other.replaces == plot.name for other in suited)]

@@ -26,7 +26,7 @@ def forces(table: Table) -> Figure:
         for row in range(count)
     ]
     scale = _SCALES.get(table["scale"][0], "Size")
-    figure, axes = rows_canvas(names, f"{scale} for the target", 0.3, len(table), longest=80)
+    figure, axes = rows_canvas(names, f"{scale}, for the target and against it", 0.3, len(table))
     rows, gains, losses = np.arange(count), np.zeros(count), np.zeros(count)
     for role, (_, colour) in _ROLES.items():
         size = np.nan_to_num(numbers(table, role)[:count])

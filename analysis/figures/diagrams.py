@@ -1,8 +1,10 @@
 """Hasse diagrams and classification trees."""
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, Patch
 
@@ -25,6 +27,7 @@ from ocp_models.report import Table
 _WIDEST = 10
 """In inches. A Hasse diagram that would be wider runs from left to right instead."""
 _MOST_NODES = 150
+_ARROW: dict[str, Any] = {"mutation_scale": 8, "shrinkA": 0, "shrinkB": 0, "lw": 0.8}
 
 
 def covering(dominates: Bools) -> tuple[Bools, Ints]:
@@ -51,27 +54,41 @@ def hasse(table: Table) -> Figure:
     widths = np.array([room_for([label]) + 0.25 for label in labels])
     sideways = np.bincount(depth, widths + 0.2).max() > _WIDEST
     if sideways:
-        columns = np.array([widths[depth == level].max() + 0.9 for level in range(depth.max() + 1)])
+        columns = np.array([widths[depth == level].max() + 1.3 for level in range(depth.max() + 1)])
         x, y = (np.cumsum(columns) - columns / 2)[depth], _spread(covers, depth, np.full(len(kept), 0.34))
     else:
-        x, y = _spread(covers, depth, widths + 0.2), 0.75 * depth
+        x, y = _spread(covers, depth, widths + 0.2), 0.85 * depth
     left, right = (x - widths / 2).min() - 0.6, (x + widths / 2).max() + 0.6
     part = f"The highest {len(kept)} of {len(every):,} constraints" if len(kept) < len(every) else ""
-    figure, axes = canvas(right - left, np.ptp(y) + 0.7, part)
+    figure, axes = canvas(right - left, float(np.ptp(y)) + 0.7, part)
     axes.set(xlim=(left, right), ylim=(y.max() + 0.3, y.min() - 0.3), xticks=[], yticks=[], frame_on=False)
-    # Arrows run between the boxes' edges. One that skips a level bends round it.
-    dx, dy = (widths / 2, 0) if sideways else (0 * widths, 0.14)
-    for higher, lower in np.argwhere(covers):
-        bend = 0.25 * (depth[lower] - depth[higher] > 1)
-        ends = (x[higher] + dx[higher], y[higher] + dy), (x[lower] - dx[lower], y[lower] - dy)
-        arrow = {"arrowstyle": "-|>", "mutation_scale": 8, "shrinkA": 0, "shrinkB": 0, "linewidth": 0.8}
-        axes.add_artist(
-            FancyArrowPatch(*ends, connectionstyle=f"arc3,rad={bend}", color=GREY, in_layout=False, **arrow)
-        )
+    half = np.column_stack([widths / 2 * sideways, np.full(len(kept), 0.14 * (not sideways))])
+    _connect(axes, covers, depth, np.column_stack([x, y]) + half, np.column_stack([x, y]) - half)
     box = {"boxstyle": "round,pad=0.45", "facecolor": "#eaf1f6", "edgecolor": BLUE, "linewidth": 0.8}
     for place, label in enumerate(labels):
         write(axes, x[place], y[place], label, bbox=box)
     return figure
+
+
+def _connect(axes: Axes, covers: Bools, depth: Ints, exits: Floats, entries: Floats) -> None:
+    def arrow(start: Floats, end: Floats, bend: float = 0, style: str = "-|>") -> None:
+        shape: dict[str, Any] = {"arrowstyle": style, "connectionstyle": f"arc3,rad={bend}"} | _ARROW
+        axes.add_artist(FancyArrowPatch(tuple(start), tuple(end), color=GREY, in_layout=False, **shape))
+
+    direct = covers.copy()
+    for level in range(depth.max()):
+        above, below = depth == level, depth == level + 1
+        # Two strata meet at one junction, instead of in a thicket of arrows.
+        if min(above.sum(), below.sum()) > 2 and covers[np.ix_(above, below)].all():
+            direct[np.ix_(above, below)] = False
+            junction = (exits[above].mean(axis=0) + entries[below].mean(axis=0)) / 2
+            axes.plot(*junction, "o", color=GREY, markersize=5)
+            for start in exits[above]:
+                arrow(start, junction, style="-")
+            for end in entries[below]:
+                arrow(junction, end)
+    for higher, lower in np.argwhere(direct):
+        arrow(exits[higher], entries[lower], bend=0.25 * (depth[lower] - depth[higher] > 1))
 
 
 def _spread(covers: Bools, depth: Ints, sizes: Floats) -> Floats:

@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 
 from analysis.figures.style import (
     BLUE,
+    FAINT,
     GREY,
     INK,
     MOST_ROWS,
@@ -19,12 +20,15 @@ from analysis.figures.style import (
 from ocp_models.arrays import Floats, Ints
 from ocp_models.report import Table
 
+MOST_INDUCED = 25
 _MISFIT = 0.1
 """The candidate that is furthest from the diagonal is named, if it is this far."""
 
 
-def _strongest_first(table: Table, values: Floats, measure: str, pitch: float) -> tuple[Figure, Ints]:
-    order = np.argsort(-values, kind="stable")[:MOST_ROWS]
+def _strongest_first(
+    table: Table, values: Floats, measure: str, pitch: float, most: int = MOST_ROWS
+) -> tuple[Figure, Ints]:
+    order = np.argsort(-values, kind="stable")[:most]
     figure, axes = rows_canvas([table["constraint"][row] for row in order], measure, pitch, len(table))
     for row, value in enumerate(values[order]):
         text = decimal(value) if np.isfinite(value) else "–"
@@ -33,10 +37,18 @@ def _strongest_first(table: Table, values: Floats, measure: str, pitch: float) -
 
 
 def constraint_values(table: Table) -> Figure:
-    name = "value" if "value" in table.columns else "weight"
+    return _dots(table, "value", MOST_ROWS)
+
+
+def induced_weights(table: Table) -> Figure:
+    return _dots(table, "weight", MOST_INDUCED)
+
+
+def _dots(table: Table, name: str, most: int) -> Figure:
     values = numbers(table, name)
-    figure, order = _strongest_first(table, values, name.capitalize(), 0.28 if len(table) < 20 else 0.2)
+    figure, order = _strongest_first(table, values, name.capitalize(), 0.28 if len(table) < 20 else 0.2, most)
     axes, rows = figure.axes[0], np.arange(len(order))
+    axes.grid(axis="y", color=FAINT, linestyle=":")
     axes.hlines(rows, numbers(table, "low")[order], numbers(table, "high")[order], BLUE, linewidth=1.5)
     axes.plot(values[order], rows, "o", color=BLUE, markersize=5.5)
     if np.nanmin(values) <= np.nanmax(values) / 2:  # Ranking values lie far from zero, which means nothing.

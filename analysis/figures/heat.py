@@ -49,8 +49,9 @@ def heat_map(
         matrix, cmap=_SCALE.with_extremes(bad=FAINT), norm=norm, edgecolor="white", linewidth=0.6
     )
     mesh.set_rasterized(matrix.size > 2000)
-    slant = {"rotation": 30 if numbered else 90, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-    axes.set_xticks(np.arange(len(columns)) + 0.5, across, **slant)
+    axes.set_xticks(np.arange(len(columns)) + 0.5, across)
+    for label in axes.get_xticklabels() if slanted else ():
+        label.set(rotation=30 if numbered else 90, ha="right", va="center", rotation_mode="anchor")
     axes.set_yticks(np.arange(len(rows)) + 0.5, down)
     axes.invert_yaxis()
     axes.tick_params(length=0, pad=5)

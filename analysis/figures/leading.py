@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import takewhile
+from typing import Any
 
 from ocp_models.report import Table
 
@@ -53,7 +54,9 @@ def sweep_headline(summary: Table) -> str:
     if "metric" not in summary.columns or not (metrics := measured(summary)):
         return ""
     points = zip(summary.rows(), point_names(summary), strict=True)
-    rows = [row | {"point": point} for row, point in points if row["metric"] == metrics[0] and row["n"]]
+    rows: list[dict[str, Any]] = [
+        dict(row, point=point) for row, point in points if row["metric"] == metrics[0] and row["n"]
+    ]
     rows.sort(key=lambda row: row["mean"])
     least, most, subject = rows[0], rows[-1], in_words(metrics[0])
     if swept_parameters(summary):

@@ -1,6 +1,5 @@
 """The course of training."""
 
-import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
@@ -52,7 +51,7 @@ def speech_errors(table: Table) -> Figure:
         if start:
             axes.axvline(start, color=GREY, linewidth=0.8, linestyle="--")
         write(axes, start, 0.04, f"  {phase}", ha="left", color=GREY, transform=axes.get_xaxis_transform())
-        start += np.nanmax(numbers(rows, "pass"))
+        start += max(rows["pass"])
     axes.margins(y=0.15)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(PercentFormatter(1))

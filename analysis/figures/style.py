@@ -33,7 +33,7 @@ class _Figure(Figure):
         return file.getvalue()
 
 
-def plain(text: object, longest: int = 48) -> str:
+def plain(text: object, longest: int = 80) -> str:
     """A user's text, made safe: a $ would begin mathematics, and XML forbids control characters."""
     letters = "".join("�" if _is_forbidden(letter) else letter for letter in shortened(str(text), longest))
     return letters.replace("$", r"\$")
@@ -75,13 +75,11 @@ def canvas(width: float = 7.5, height: float = 3.8, x: str = "", y: str = "") ->
     return figure, axes
 
 
-def rows_canvas(
-    names: Sequence[object], x: str, pitch: float = 0.28, total: int = 0, longest: int = 48
-) -> tuple[Figure, Axes]:
+def rows_canvas(names: Sequence[object], x: str, pitch: float = 0.28, total: int = 0) -> tuple[Figure, Axes]:
     """A row for each name, from the top down. `total` says how many there are if these are only the first."""
-    labels = [plain(name, longest) for name in names]
+    labels = [plain(name) for name in names]
     part = f" (the first {len(names)} of {total:,} rows)" if total > len(names) else ""
-    figure, axes = canvas(max(7.5, 5 + room_for(labels)), 1 + pitch * max(len(names), 2), x + part)
+    figure, axes = canvas(max(7.5, 4.5 + room_for(labels)), 1 + pitch * max(len(names), 2), x + part)
     axes.set_yticks(range(len(names)), labels)
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.spines["left"].set_visible(False)
@@ -111,7 +109,13 @@ def legend(figure: Figure, handles: Sequence[Any], labels: Sequence[str]) -> Non
 
 
 def write(axes: Axes, x: float, y: float, text: str, **options: Any) -> None:
-    defaults = {"fontsize": SIZE, "color": INK, "ha": "center", "va": "center", "in_layout": False}
+    defaults: dict[str, Any] = {
+        "fontsize": SIZE,
+        "color": INK,
+        "ha": "center",
+        "va": "center_baseline",
+        "in_layout": False,
+    }
     axes.text(x, y, text, **defaults | options)
 
 

@@ -75,5 +75,5 @@ def sweep(table: Table, metric: str) -> Figure:
         axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
         axes.xaxis.set_minor_locator(NullLocator())
     if len(swept) > 1:
-        legend(figure, lines, [plain(label, 80) for label in shown])
+        legend(figure, lines, [plain(label) for label in shown])
     return figure

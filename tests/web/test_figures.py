@@ -155,6 +155,29 @@ def test_a_hasse_diagram_keeps_exactly_the_edges_that_no_path_replaces(order, ed
     assert np.array_equal(depth, lengths.max(axis=0))
 
 
+def test_two_strata_meet_at_one_junction():
+    rows = [(higher, lower) for higher in "abcd" for lower in "wxyz"]
+    assert len(draw({"dominations": Table.from_rows(("higher", "lower"), rows)}).axes[0].patches) == 8
+    assert len(draw({"dominations": Table.from_rows(("higher", "lower"), rows[1:])}).axes[0].patches) == 15
+
+
+def test_a_comparison_in_a_sweep_has_a_view_for_each_point():
+    rows = [
+        (2, "a", "winner", 0.0, None, None, "auc"),
+        (2, "b", "failed", None, None, None, "auc"),
+        (5, "b", "winner", 0.0, None, None, "auc"),
+        (5, "a", "beaten", -0.2, -0.3, -0.1, "auc"),
+    ]
+    names = ("folds", "model", "verdict", "difference", "low", "high", "measure")
+    tables = {"summary": Table.from_rows(names, rows)}
+    assert plots_of(tables)[0].views(tables) == ["folds = 2", "folds = 5"]
+    assert [text.get_text() for text in draw(tables).axes[0].texts] == ["failed"]
+    assert draw(tables, view="folds = 5").axes[0].collections[-1].get_segments()[0][:, 0].tolist() == [
+        -0.3,
+        -0.1,
+    ]
+
+
 def test_a_sweep_is_drawn_along_its_numeric_parameter_and_put_into_words():
     outcomes = [
         Outcome({"theory": theory, "hidden": hidden}, {"other": 1, "auc": hidden / 10 + shift})

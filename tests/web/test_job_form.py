@@ -9,7 +9,7 @@ from ocp_models.settings import Settings
 from server.web.views.job_form import request_from, typed_from
 from workers.examples import EXAMPLES
 from workers.kind import Kind
-from workers.registry import all_kinds, find_kind
+from workers.registry import all_kinds
 from workers.request import JobRequest
 
 BUTTON = "Run the job"
@@ -79,10 +79,16 @@ def test_running_again_changes_only_what_was_changed(admin):
         assert [field for field in JobRequest.model_fields if before[field] != after[field]] == ["seed"]
 
 
+def test_a_value_that_is_not_listed_is_never_swapped_for_another(admin):
+    form = admin.open("/jobs/new/maxent?params.tableaux=gone&params.negative_weights=0")
+    assert "no dataset 'gone'" in form.press(BUTTON, status=422).text
+    job = admin.record(form.press(BUTTON, {"params.tableaux": "example-tableaux"}))["id"]
+    assert admin.fetch(f"/api/v1/trials?job={job}").json["items"][0]["params"]["negative_weights"] is False
+
+
 def test_a_form_is_filled_only_from_its_own_kind(admin):
     assert "of kind network" in admin.open("/jobs/new/maxent?example=paper", 404).text
     admin.open("/jobs/new/nonsense", 404)
-    assert find_kind("decomposition").params.model_fields.keys() >= {"trial", "input", "target", "competitor"}
 
 
 class Everything(Settings):

@@ -57,7 +57,7 @@ def test_a_failure_is_shown_with_its_reason(admin, monkeypatch):
 
 
 def test_a_result_opens_with_a_sentence_and_a_picture(admin, fitted):
-    trial = admin.record(admin.open(fitted.all("p[@class='byline']/a")[0].get("href")))
+    trial = admin.record(admin.open(fitted.all("p[@class='byline']/a")[1].get("href")))
     order = [element.get("class", element.tag) for element in fitted.root.find(".//main")]
     assert order[3:5] == ["answer", "figure"]
     assert fitted.texts("p[@class='answer']") == [trial["headline"]]
@@ -187,6 +187,7 @@ def test_a_comparison_leads_from_a_disagreement_to_its_decomposition(admin):
     page = admin.run("comparison", models="maxent\nnoisy_hg", folds=2, **EXAMPLE)
     assert figures(page) == ["comparison"]
     assert "<!-- maxent -->" in admin.fetch(page.all("figure//img")[0].get("src")).text
+    assert page.follow("noisy_hg").texts("h1") == ["noisy_hg"]
     disagreements = page.follow("disagreements")
     header, row = disagreements.rows()[:2]
     form = disagreements.follow("decompose")

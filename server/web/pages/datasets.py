@@ -17,6 +17,7 @@ from server.web.pages.refusals import REFUSALS
 from server.web.views.grid import grid_of
 from server.web.views.job_form import field_of, parameters
 from server.web.views.tableaux import tableaux_page
+from workers.parameters import parameters_of
 from workers.registry import all_kinds
 from workers.stored import reading_of
 
@@ -33,7 +34,7 @@ def search() -> str:
 
 @pages.get("/upload")
 def form(refusal: str = "") -> str:
-    options = [field_of(p, name, request.form, refusal) for name, p in parameters(ReadOptions).items()]
+    options = [field_of(option, option.name, request.form, refusal) for option in parameters_of(ReadOptions)]
     return render_template("upload.html", options=options, refusal=refusal)
 
 
@@ -62,7 +63,7 @@ def show(name: str) -> str:
     uses = [
         (kind, {f"params.{suited[0]}": name})
         for kind in all_kinds()
-        if (suited := [p.name for p in parameters(kind.params).values() if p.dataset == dataset.kind])
+        if (suited := [p.name for p in parameters(kind).values() if p.dataset == dataset.kind])
     ]
     tableaux = tableaux_page(reading.value) if isinstance(reading.value, Tableaux) else None
     grid = None if tableaux else grid_of(reading.table(), 100 if dataset.kind == "features" else 25)

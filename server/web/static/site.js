@@ -6,6 +6,7 @@ const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 
 async function fetchPage(address) {
   const reply = await fetch(address);
+  if (reply.status >= 500) throw new Error(reply.statusText);
   return new DOMParser().parseFromString(await reply.text(), "text/html");
 }
 
@@ -110,8 +111,8 @@ async function follow(pause) {
   for (const part of page ? all("[data-live]") : []) {
     const fresh = page.getElementById(part.id);
     if (part.dataset.live === "reload" && !fresh?.dataset.live) return location.reload();
-    if (fresh) part.replaceWith(fresh);
-    else delete part.dataset.live;
+    if (!fresh) delete part.dataset.live;
+    else if (!part.contains(document.activeElement)) part.replaceWith(fresh);
   }
   follow(Math.min(pause * 1.2, 2000));
 }

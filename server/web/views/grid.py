@@ -55,7 +55,7 @@ class Grid:
 
 def grid_of(table: Table, size: int = 25, *, link_trials: bool = False) -> Grid:
     """The address says which rows: `find`, `sort` (with `-` before it to descend) and `page`."""
-    columns = table.lists()
+    columns = {name: cells for name, cells in table.lists().items() if any(c is not None for c in cells)}
     rows: Sequence[int] = range(len(table))
     if wanted := tidy(request.args.get("find", "")):
         texts = [column for column in columns.values() if not _is_numeric(column)]
@@ -69,16 +69,8 @@ def grid_of(table: Table, size: int = 25, *, link_trials: bool = False) -> Grid:
     pager = Pager("page", size, len(rows))
     shown = rows[pager.span]
     page = {name: [column[row] for row in shown] for name, column in columns.items()}
-    return Grid(
-        [
-            _trial_column(name, page)
-            if link_trials and _holds_trials(name, cells)
-            else column_of(name, cells)
-            for name, cells in page.items()
-        ],
-        pager,
-        len(table) > size,
-    )
+    arranged = [_linked(name, page) if link_trials else column_of(name, page[name]) for name in page]
+    return Grid(arranged, pager, len(table) > size)
 
 
 def column_of(name: str, cells: Sequence[Any]) -> Column:
@@ -92,8 +84,19 @@ def _is_numeric(cells: Sequence[Any]) -> bool:
     return not any(isinstance(cell, str | bool | list | dict) for cell in cells)
 
 
-def _holds_trials(name: str, cells: Sequence[Any]) -> bool:
-    return "trial" in name.split("_") and all(cell is None or type(cell) is int for cell in cells)
+def _linked(name: str, page: dict[str, list[Any]]) -> Column:
+    """A trial's id leads to that trial, and so does the name of its model."""
+    if "trial" in name.split("_") and all(cell is None or type(cell) is int for cell in page[name]):
+        return _trial_column(name, page)
+    column = column_of(name, page[name])
+    if trials := page.get(f"{name}_trial") or (name == "model" and page.get("trial")):
+        pairs = zip(column.cells, trials, strict=True)
+        return column._replace(cells=[cell._replace(href=trial and _address(trial)) for cell, trial in pairs])
+    return column
+
+
+def _address(trial: int) -> str:
+    return url_for("web.trials.show", trial_id=trial)
 
 
 def _trial_column(name: str, page: dict[str, list[Any]]) -> Column:
@@ -105,11 +108,11 @@ def _trial_column(name: str, page: dict[str, list[Any]]) -> Column:
             cells.append(Cell(MISSING))
             continue
         contest = {part: column[row] for part, column in named.items() if column}
-        explained = decomposition_form(trial, **contest) if "input" in contest else None
-        cells.append(Cell(str(trial), url_for("web.trials.show", trial_id=trial), explained))
+        explained = _decomposition_form(trial, **contest) if "input" in contest else None
+        cells.append(Cell(str(trial), _address(trial), explained))
     return Column(name, False, cells)
 
 
-def decomposition_form(trial: int, **contest: str | None) -> str:
+def _decomposition_form(trial: int, **contest: str | None) -> str:
     given: dict[str, Any] = {f"params.{name}": value for name, value in {"trial": trial, **contest}.items()}
     return url_for("web.new_job.form", kind_name="decomposition", **given)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from pydantic import BaseModel
 from werkzeug.datastructures import MultiDict
 
 from ocp_models.errors import InputError
@@ -46,10 +45,10 @@ class JobForm:
 
 
 @cache
-def parameters(model: type[BaseModel]) -> dict[str, Parameter]:
+def parameters(kind: Kind[Any]) -> dict[str, Parameter]:
     """The data, then the model's own settings, then those that it shares with its family."""
-    declared = [name for base in model.__mro__ for name in vars(base).get("__annotations__", ())]
-    found = parameters_of(model)
+    declared = [name for base in kind.params.__mro__ for name in vars(base).get("__annotations__", ())]
+    found = parameters_of(kind.params)
     ordered = sorted(found, key=lambda p: -1 if p.required or p.dataset else declared.index(p.name))
     return {parameter.name: parameter for parameter in ordered}
 
@@ -68,14 +67,18 @@ def field_of(
         options = [(str(choice), str(choice)) for choice in parameter.choices]
     if options is not None and parameter.default is None:
         options.insert(0, ("", "Choose…" if parameter.required else "–"))
+    text = typed.get(name, default).replace("\r\n", "\n")
+    # A browser would silently show the first option in place of a value that isn't listed.
+    if options is not None and text not in dict(options):
+        options.append((text, text))
     faulty = any(f" {place}:" in f" {refusal}" for place in (name, parameter.name))
-    return Field(parameter, name, typed.get(name, default).replace("\r\n", "\n"), options, faulty)
+    return Field(parameter, name, text, options, faulty)
 
 
 def form_of(kind: Kind[Any], typed: Typed, datasets: Mapping[str, list[str]], refusal: str = "") -> JobForm:
     """`datasets` holds the lab's names, by kind."""
     data, settings, more = list[Field](), list[Field](), list[Field]()
-    for name, parameter in parameters(kind.params).items():
+    for name, parameter in parameters(kind).items():
         names = datasets.get(parameter.dataset, []) if parameter.dataset else None
         field = field_of(parameter, f"params.{name}", typed, refusal, names)
         if parameter.required or parameter.dataset:
@@ -83,11 +86,11 @@ def form_of(kind: Kind[Any], typed: Typed, datasets: Mapping[str, list[str]], re
         else:
             (settings if len(settings) < IN_SIGHT or field.changed or field.faulty else more).append(field)
     sweeps = [row for row in _sweep_rows(typed) if any(row)]
-    return JobForm(data, settings, more, list(parameters(kind.params)), [*sweeps, ("", "")])
+    return JobForm(data, settings, more, list(parameters(kind)), [*sweeps, ("", "")])
 
 
 def typed_from(kind: Kind[Any], request: JobRequest) -> Typed:
-    known = parameters(kind.params)
+    known = parameters(kind)
     typed = Typed({f"params.{n}": as_text(known[n], v) for n, v in request.params.items() if n in known})
     typed.setlist("sweep", list(request.sweep))
     typed.setlist("values", [_sweep_text(known[name], values) for name, values in request.sweep.items()])
@@ -100,7 +103,7 @@ def typed_from(kind: Kind[Any], request: JobRequest) -> Typed:
 
 def request_from(kind: Kind[Any], typed: Typed) -> JobRequest:
     """Parameters that stand at their defaults are left out, as they would be on the command line."""
-    known, params, sweep = parameters(kind.params), {}, {}
+    known, params, sweep = parameters(kind), {}, {}
     for name, parameter in known.items():
         text = typed.get(f"params.{name}")
         if text is not None and (text.strip() or (parameter.item_type and parameter.default)):

@@ -94,10 +94,10 @@ class Result:
 
     @property
     def table_name(self) -> str:
-        name = request.args.get("table") or next(iter(self.tables))
-        if name not in self.tables:
+        name = request.args.get("table")
+        if name and name not in self.tables:
             raise NotFoundError(f"This result has no table '{name}'. It has {', '.join(self.tables)}.")
-        return name
+        return name or next(iter(self.tables), "")
 
     def grid(self) -> Grid:
         return grid_of(self.tables[self.table_name], link_trials=True)
@@ -113,7 +113,7 @@ class Result:
             return None
         data = SavedInputs(lab().database).dataset(name, Tableaux)
         constraints, predictions = self.tables["constraints"], self.tables["predictions"]
-        values = dict(zip(constraints["constraint"], constraints["value"], strict=True))
+        values = dict(zip(constraints["constraint"], np.array(constraints["value"], float), strict=True))
         # A fold's grammar was fitted to only part of the file's observations.
         fitted = data.with_frequencies(np.array(predictions["frequency"], float))
         return tableaux_page(fitted, Fit(values, np.array(predictions["predicted"], float)))

@@ -11,7 +11,6 @@ from ocp_models.arrays import Floats, Ints
 from ocp_models.data.tableaux import Tableaux
 from ocp_models.formats.sheet import tidy
 from server.web.views.grid import Pager
-from server.web.views.wording import number
 
 ON_A_PAGE = 6
 MOST_ROWS = 40
@@ -21,7 +20,7 @@ FEW_CONSTRAINTS = 10
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    values: Mapping[str, float | None]
+    values: Mapping[str, float]
     """By constraint."""
     predicted: Floats
     """By candidate."""
@@ -62,7 +61,7 @@ def tableaux_page(data: Tableaux, fit: Fit | None = None) -> TableauxPage:
     observed = data.frequencies / np.where(totals > 0, totals, np.nan)
     columns = list(range(len(data.constraints)))
     if fit:
-        strength = {i: fit.values[name] or 0 for i, name in enumerate(data.constraints) if name in fit.values}
+        strength = {i: fit.values[name] for i, name in enumerate(data.constraints) if name in fit.values}
         columns = sorted(strength, key=lambda i: -strength[i])
         if request.args.get("first") == "worst":
             misfit = np.bincount(data.input_of_candidate, np.nan_to_num(np.abs(observed - fit.predicted)))
@@ -107,4 +106,4 @@ def _known(share: float) -> float | None:
 
 
 def _marks(violations: float) -> str:
-    return "*" * int(violations) if violations in (0, 1, 2, 3, 4) else number(violations)
+    return "*" * int(violations) if violations in (0, 1, 2, 3, 4) else f"{violations:.6g}".replace("-", "−")

@@ -25,7 +25,8 @@ def trial_columns(trials: Sequence[TrialRecord], asked: Sequence[str] = ()) -> l
         and len({repr(trial.params.get(name)) for trial in trials}) > 1
     ]
     measured = Counter(name for trial in trials for name, value in trial.metrics.items() if value is not None)
-    common = [name for name in by_interest(measured) if measured[name] >= len(trials) / 5]
+    finished = sum(trial.state == "succeeded" for trial in trials)
+    common = [name for name in by_interest(measured) if measured[name] >= finished / 5]
     names = [f"params.{name}" for name in varying[:PARAMETERS]]
     names += [f"metrics.{name}" for name in common[:METRICS]]
     names += [name for name in asked if name.startswith(("params.", "metrics."))]

@@ -19,7 +19,7 @@ def number(value: float | None, decimals: int | None = None) -> str:
     if value is None or not math.isfinite(value):
         return MISSING
     decimals = decimals_for([value]) if decimals is None else decimals
-    extreme = 0 < abs(value) < 10**-decimals or abs(value) >= 1e16
+    extreme = 0 < abs(value) <= 10**-decimals / 2 or abs(value) >= 1e16
     return (f"{value:.1e}" if extreme else f"{value:z,.{decimals}f}").replace("-", "−")
 
 
