@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from analysis.figures.leading import in_words, point_names, swept_parameters
 from analysis.figures.style import (
     BLUE,
     FAINT,
@@ -23,6 +22,7 @@ from analysis.figures.style import (
     where,
     write,
 )
+from analysis.leading import in_words, point_names, swept_parameters
 from ocp_models.report import Table
 
 

@@ -30,10 +30,8 @@ def demo(comparison: bool) -> None:
             _show_verdict(client, _run(client, RIVALS))
         trial = client.connection.get("trials", job=job.id, limit=1)["items"][0]["id"]
         click.echo()
-        say("Everything is stored. To browse it:", "bold")
-        click.echo(
-            f"  {client.connection.url}" if has_server() else "  ocplab serve  (in a clone: make serve)"
-        )
+        say("Everything is stored. To browse it (in a clone, first `source .venv/bin/activate`):", "bold")
+        click.echo(f"  {client.connection.url}" if has_server() else "  ocplab serve")
         click.echo(f"  ocplab trials --job {job.id} --order=-metrics.ocp_r2")
         click.echo(f"  ocplab show trial {trial} tree_rules")
         click.echo(f'  ocplab score {trial} "k t b" "b m f" --explain')
@@ -65,7 +63,7 @@ def _show_claims(client: Client, job: Record) -> None:
 
 def _show_verdict(client: Client, job: Record) -> None:
     summary = client.connection.collect(route("jobs", job, "summary"))
-    show_rows(summary["items"], ["rank", "model", "auc", "auc_matched", "ocp_r2", "verdict"])
+    show_rows(summary["items"], ["rank", "model", "auc", "auc_matched", "ocp_r2_whole", "verdict"])
     click.echo()
     say(summary.headline)
 

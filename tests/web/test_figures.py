@@ -14,8 +14,8 @@ from matplotlib.image import imread
 from analysis.figures.catalogue import plots_of
 from analysis.figures.diagrams import covering
 from analysis.figures.drawing import draw, render
-from analysis.figures.leading import sweep_headline
 from analysis.figures.style import plain
+from analysis.leading import sweep_headline
 from analysis.sweeps import Outcome, summarise_sweep
 from ocp_models.errors import InputError
 from ocp_models.report import Table

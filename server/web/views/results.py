@@ -11,7 +11,7 @@ import numpy as np
 from flask import request, url_for
 
 from analysis.figures.catalogue import Plot, plots_of
-from analysis.figures.leading import sweep_headline
+from analysis.leading import sweep_headline
 from db.errors import NotFoundError
 from db.jobs import JobRecord
 from ocp_models.data.tableaux import Tableaux
