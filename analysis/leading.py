@@ -1,10 +1,13 @@
 """Which of a result's many metrics to show first."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from itertools import takewhile
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ocp_models.report import Table
+if TYPE_CHECKING:  # The command line uses this module, and loads no NumPy.
+    from ocp_models.report import Table
 
 _LEADING = {
     "pearson": "the correlation with ratings",
@@ -51,7 +54,7 @@ def measured(summary: Table) -> list[str]:
 
 def sweep_headline(summary: Table) -> str:
     """A sentence on the leading metric of a sweep's summary."""
-    if "metric" not in summary.columns or not (metrics := measured(summary)):
+    if not (metrics := measured(summary)):
         return ""
     points = zip(summary.rows(), point_names(summary), strict=True)
     rows: list[dict[str, Any]] = [

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from analysis.leading import by_interest, sweep_headline
 from ocp_models.report import Report, Table
 
 
@@ -49,11 +50,13 @@ def summarise_sweep(outcomes: Sequence[Outcome]) -> Report:
         )
         for point in points.values()
         for swept in [point[0].swept]
-        for metric in dict.fromkeys(name for _, metrics in point for name in metrics)
+        for metric in by_interest(name for _, metrics in point for name in metrics)
     ]
     swept_names = list(outcomes[0].swept) if outcomes else []
+    summary = Table.from_rows([*swept_names, "metric", *Estimate._fields], rows)
     return Report(
-        tables={"summary": Table.from_rows([*swept_names, "metric", *Estimate._fields], rows)},
+        headline=sweep_headline(summary),
+        tables={"summary": summary},
         notes={
             "summary": "low and high bound a 95% interval for the mean over seeds, which needs two trials."
         },

@@ -96,6 +96,8 @@ class Kind(Generic[P]):
     survives_failures: ClassVar[bool] = False
     """Whether a job succeeds although some of its trials failed."""
     scores_forms: ClassVar[bool] = False
+    has_parts: ClassVar[bool] = True
+    """Whether its model, if it fits or trains one, has named parts for a decomposition to show."""
     files: ClassVar[tuple[str, ...]] = ()
     """The names of the files that `export` makes of a trial."""
 

@@ -69,7 +69,7 @@ def parameters_of(model: type[BaseModel]) -> tuple[Parameter, ...]:
                 default=field.get("default"),
                 choices=tuple(field.get("enum", item.get("enum", ()))),
                 bounds=", ".join(
-                    f"{sign} {field[key]:,.15g}" for key, sign in _SIGNS.items() if key in field
+                    f"{sign} {field[key]:,.16g}" for key, sign in _SIGNS.items() if key in field
                 ),
                 dataset=field.get("x-dataset"),
             )

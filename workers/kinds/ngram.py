@@ -14,6 +14,7 @@ class NgramKind(PhonotacticKind[Params]):
     name = "ngram"
     title = "N-gram baseline"
     params = Params
+    has_parts = False
     model = "ocp_models.phonotactics.ngram:Ngram"
     seeded = False
 

@@ -16,6 +16,7 @@ class RecurrentKind(PhonotacticKind[Params]):
     name = "recurrent"
     title = "Recurrent network"
     params = Params
+    has_parts = False
     model = "ocp_models.phonotactics.recurrent.model:Recurrent"
 
 

@@ -11,7 +11,6 @@ import numpy as np
 from flask import request, url_for
 
 from analysis.figures.catalogue import Plot, plots_of
-from analysis.leading import sweep_headline
 from db.errors import NotFoundError
 from db.jobs import JobRecord
 from ocp_models.data.tableaux import Tableaux
@@ -75,9 +74,8 @@ class Result:
     @classmethod
     def of_job(cls, job: JobRecord) -> "Result":
         report = jobs.summary(lab(), job)
-        headline = report.headline or sweep_headline(report.tables["summary"])
         state = f"{job.created} {job.counts}"
-        return cls("jobs", job.id, state, headline, report.metrics, report.notes, report.tables)
+        return cls("jobs", job.id, state, report.headline, report.metrics, report.notes, report.tables)
 
     @property
     def stamp(self) -> int:
