@@ -42,7 +42,9 @@ def restore(database: Database, path: Path, *, replace: bool = False) -> None:
             upgrade(backup)
             with backup.reading() as source, database.writing() as target:
                 if not is_sqlite(target):
-                    target.exec_driver_sql(f"LOCK {', '.join(t.name for t in _TABLES)} IN EXCLUSIVE MODE")
+                    # Others begin with a job or a dataset, so any other order could deadlock with them.
+                    names = ["jobs", "datasets", *(table.name for table in _TABLES)]
+                    target.exec_driver_sql(f"LOCK {', '.join(names)} IN EXCLUSIVE MODE")
                 uploads = exists().where(Dataset.owner_id.is_not(None))
                 in_use = exists(Job.id) | uploads | (select(func.count(Member.id)).scalar_subquery() > 1)
                 if not replace and target.scalar(select(in_use)):

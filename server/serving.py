@@ -20,7 +20,7 @@ def serving(lab: Lab, listener: socket.socket) -> Iterator[None]:
     server = create_server(
         create_app(lab),
         sockets=[listener],
-        threads=8,
+        threads=16,  # Figures are drawn one at a time, and two browsers can wait for eight.
         ident="ocplab",
         connection_limit=500,
         asyncore_use_poll=True,

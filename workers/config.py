@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from pydantic import Field
+from pydantic import Field, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
@@ -15,6 +15,14 @@ class LabConfig(BaseSettings):
     broker_url: str | None = Field(None, repr=False, description="Redis, in place of a folder of messages.")
     trial_seconds: float = Field(6 * 3600, gt=0, description="A trial that runs for longer fails.")
     lease_seconds: float = Field(20, ge=2, description="How long a silent worker keeps its trials.")
+
+    @field_validator("broker_url")
+    @classmethod
+    def _is_redis(cls, url: str | None) -> str | None:
+        # Celery takes any other text for the name of an AMQP host, and would wait for it for ever.
+        if url and not url.startswith(("redis://", "rediss://", "redis+socket://")):
+            raise ValueError("write it like redis://:password@host:6379/0")
+        return url
 
     @property
     def database(self) -> str:

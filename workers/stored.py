@@ -1,12 +1,14 @@
 """Datasets and results as the database holds them, and as the kinds see them."""
 
+from __future__ import annotations
+
 import io
 import math
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import orjson
@@ -19,9 +21,11 @@ from db.errors import NotFoundError
 from db.trials import TrialRecord
 from ocp_models.arrays import Arrays
 from ocp_models.errors import InputError
-from ocp_models.formats.reading import Reading, read
 from ocp_models.report import Report, Table
 from ocp_models.settings.reading import ReadOptions
+
+if TYPE_CHECKING:
+    from ocp_models.formats.reading import Reading
 
 T = TypeVar("T")
 
@@ -123,6 +127,8 @@ def reading_of(database: Database, record: DatasetRecord) -> Reading:
 
 @lru_cache(maxsize=32)
 def _read(source: _Source) -> Reading:
+    from ocp_models.formats.reading import read  # Slow to import, and most commands read no file.
+
     with source.database.reading() as connection:
         parts = datasets.contents(connection, source.record)
     kind: Any = source.record.kind

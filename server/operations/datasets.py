@@ -13,8 +13,6 @@ from db.errors import ConflictError, NotFoundError
 from db.members import MemberRecord
 from ocp_models.data.tableaux import Tableaux
 from ocp_models.errors import InputError
-from ocp_models.formats.otsoft import write_otsoft
-from ocp_models.formats.reading import read
 from ocp_models.report import Table
 from ocp_models.settings.reading import DatasetKind, ReadOptions
 from server.lab import Lab
@@ -66,6 +64,8 @@ def store(
     owner_id: int | None,
     description: str,
 ) -> DatasetRecord:
+    from ocp_models.formats.reading import read  # Slow to import, and most commands read no file.
+
     frequencies = files["frequencies"].content if "frequencies" in files else None
     summary = read(kind, files["file"].content, options, frequencies).summary
     with database.writing() as connection:
@@ -101,6 +101,8 @@ def as_table(lab: Lab, name: str) -> Table:
 
 
 def as_otsoft(lab: Lab, name: str) -> File:
+    from ocp_models.formats.otsoft import write_otsoft
+
     tableaux = reading_of(lab.database, find(lab, name)).value
     if not isinstance(tableaux, Tableaux):
         raise InputError(f"format: OTSoft's format holds tableaux, and '{name}' is another kind of dataset.")

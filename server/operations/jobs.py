@@ -52,7 +52,8 @@ def _change(lab: Lab, member: MemberRecord, job_id: int, change: Callable[[Conne
 
 def _announce(lab: Lab, job_id: int) -> JobRecord:
     job = find(lab, job_id)
-    lab.broker.wake(min(job.counts["queued"], max(lab.live_workers(), 1)))
+    if wanted := min(job.counts["queued"], lab.live_workers()):  # A worker that starts later looks by itself.
+        lab.broker.wake(wanted)
     return job
 
 

@@ -10,6 +10,8 @@ from db.errors import StorageError
 from db.jobs import NewTrial, Order
 from db.migrations import upgrade
 from db.models import Base
+from workers.runtime.keeper import make_round
+from workers.runtime.runner import Runner
 
 
 def queue(database, owner, size):
@@ -83,6 +85,17 @@ def test_a_renewed_lease_stands_and_shows_progress(database):
     change(database, claims.recover_lapsed)
     found = change(database, jobs.get, job)
     assert (found.state, found.counts["running"], found.progress) == ("running", 1, 0.25)
+
+
+def test_after_an_outage_holders_have_a_round_to_renew(database):
+    job, idle = queue(database, "a", 2), Runner(None, database, "host/2")
+    make_round(idle, lambda: None)
+    survivor, _ = take(database, lease=-1), take(database, lease=-1)
+    change(database, lambda c: c.exec_driver_sql("UPDATE workers SET seen = seen - 60"))
+    make_round(idle, lambda: None)
+    assert change(database, claims.renew, survivor, 60, 0)
+    make_round(idle, lambda: None)
+    assert [trial.state for trial in change(database, trials.of_job, job)] == ["running", "queued"]
 
 
 def test_only_crashes_count_as_attempts(database):

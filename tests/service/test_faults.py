@@ -58,6 +58,14 @@ def test_a_killed_child(client, tmp_path):
     assert_undisturbed(client, job)
 
 
+def test_children_killed_while_idle(live, client):
+    assert_undisturbed(client, client.submit("probe"))
+    for process in live.descendants():
+        if process.ppid() != live.process.pid:
+            process.kill()
+    assert_undisturbed(client, client.submit("probe", trials=2))
+
+
 def test_a_killed_worker(client, tmp_path):
     job, child = under_way(client, tmp_path)
     family = child.parent().children()

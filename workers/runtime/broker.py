@@ -1,23 +1,27 @@
 """The Celery app. A message carries nothing: it only wakes a worker, which then asks the database."""
 
+from __future__ import annotations
+
 import logging
 import os
 import threading
+from functools import cached_property
 from pathlib import Path
-
-from celery import Celery
-from kombu.exceptions import KombuError
-from redis import RedisError
+from typing import TYPE_CHECKING
 
 from workers.config import LabConfig
 
+if TYPE_CHECKING:
+    from celery import Celery
+
 TASK = "ocplab.drain"
 
-_FAILURES = (KombuError, RedisError, OSError)
 _log = logging.getLogger(__name__)
 
 
 def celery_app(config: LabConfig) -> Celery:
+    from celery import Celery
+
     app = Celery("ocplab", set_as_current=False, fixups=[])
     app.conf.update(
         task_default_queue="ocplab",
@@ -39,11 +43,7 @@ def celery_app(config: LabConfig) -> Celery:
         app.conf.update(
             broker_url="filesystem://localhost",
             broker_transport="workers.runtime.transport:Transport",
-            broker_transport_options={
-                "data_folder_in": folder,
-                "data_folder_out": folder,
-                "polling_interval": 0.02,
-            },
+            broker_transport_options={"data_folder_in": folder, "data_folder_out": folder},
         )
     return app
 
@@ -59,8 +59,12 @@ class Broker:
 
     def __init__(self, config: LabConfig) -> None:
         self._config = config
-        self._app = celery_app(config)
         self._sending = threading.Lock()
+
+    @cached_property
+    def _app(self) -> Celery:
+        """Made when it is needed, because most commands send nothing, and Celery is slow to import."""
+        return celery_app(self._config)
 
     def wake(self, workers: int = 1) -> None:
         """A call may be lost, since an idle worker that sees queued trials repeats it."""
@@ -74,7 +78,7 @@ class Broker:
             with self._app.connection_for_write(transport_options={"max_retries": 0}) as connection:
                 for _ in range(workers):
                     self._app.send_task(TASK, connection=connection, ignore_result=True)
-        except _FAILURES as error:
+        except Exception as error:  # kombu lets through the errors of whichever broker it is.
             _log.warning("The broker can't be reached, so queued trials wait: %s", error)
         finally:
             self._sending.release()
@@ -85,6 +89,6 @@ class Broker:
         try:
             with self._app.connection_for_write(transport_options={"socket_timeout": 1}) as connection:
                 connection.ensure_connection(max_retries=0)
-        except _FAILURES:
+        except Exception:
             return False
         return True

@@ -25,8 +25,8 @@ def keep(runner: Runner, wake: Callable[[], None]) -> None:
             if (piece := runner.piece) and time.monotonic() > piece.started + TICK_SECONDS:
                 _watch(runner, piece)
             if time.monotonic() > next_round:
+                make_round(runner, wake)
                 next_round = time.monotonic() + ROUND_SECONDS
-                _make_round(runner, wake)
         except UNAVAILABLE as error:
             _log.warning("The database can't be reached: %s", error.orig)
             time.sleep(1)
@@ -50,9 +50,10 @@ def _watch(runner: Runner, piece: Piece) -> None:
         os._exit(1)
 
 
-def _make_round(runner: Runner, wake: Callable[[], None]) -> None:
+def make_round(runner: Runner, wake: Callable[[], None]) -> None:
     with runner.database.writing() as connection:
-        roster.report_alive(connection, runner.name)
-        claims.recover_lapsed(connection)
+        # After an outage, or a laptop's sleep, every lease has lapsed. Their holders get a round to renew.
+        if roster.report_alive(connection, runner.name):
+            claims.recover_lapsed(connection)
         if not runner.draining and claims.anything_queued(connection):
             wake()

@@ -1,5 +1,6 @@
 """A Celery worker, as `Launcher` starts it: `python -m workers.runtime.process NAME PROCESSES`."""
 
+import gc
 import os
 import signal
 import sys
@@ -22,6 +23,7 @@ def _end_with_launcher() -> None:
 
 def main(launcher: str, processes: str) -> None:
     threading.Thread(target=_end_with_launcher, daemon=True).start()
+    gc.set_threshold(100_000)  # Imports make many lasting objects, among which there is no garbage to find.
     # Imported once, before the pool forks, and only now that this process can't be orphaned.
     from workers.runtime.keeper import keep
     from workers.runtime.runner import Runner

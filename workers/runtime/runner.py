@@ -72,7 +72,15 @@ class Runner:
             claim = claims.claim(connection, self.name, self.config.lease_seconds, self._claim_size)
         if claim and claim.trials:
             self.piece = Piece(claim)
-            self._store(claim, self._run(self.piece))
+            outcomes = self._run(self.piece)
+            try:
+                self._store(claim, outcomes)
+            except Exception as error:
+                if isinstance(error, UNAVAILABLE) or len(outcomes) != 1:
+                    raise  # The lease will lapse, and then each trial runs alone.
+                _log.exception("A result can't be stored.")
+                unfit = Outcome(error="The database refused the result. The worker's log says why.")
+                self._store(claim, dict.fromkeys(outcomes, unfit))
             self.piece = None
         return claim is not None
 

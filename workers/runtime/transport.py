@@ -1,6 +1,7 @@
 """The embedded broker: kombu's folder of messages, made safe for several processes."""
 
 import uuid
+from contextlib import suppress
 from pathlib import Path
 from queue import Empty
 from typing import Any
@@ -33,3 +34,13 @@ class Channel(filesystem.Channel):  # type: ignore[misc]
 
 class Transport(filesystem.Transport):  # type: ignore[misc]
     Channel = Channel
+    # Without an event loop Celery's idle processes wait on one lock, which a killed one would keep for ever.
+    implements = filesystem.Transport.implements.extend(asynchronous=True)
+
+    def register_with_event_loop(self, connection: Any, loop: Any) -> None:
+        def deliver() -> None:
+            with suppress(TimeoutError):
+                while True:
+                    self.drain_events(connection, timeout=0)
+
+        loop.call_repeatedly(0.02, deliver)
