@@ -101,13 +101,15 @@ def upsert(connection: Connection, model: type[Base]) -> sqlite.Insert | postgre
     return sqlite.insert(model) if is_sqlite(connection) else postgresql.insert(model)
 
 
-def insert_plain_rows(connection: Connection, model: type[Base], rows: Sequence[tuple[Any, ...]]) -> None:
-    """Insert whole rows of numbers and text, several times faster than `insert` does."""
-    table, width = model.__tablename__, len(model.__table__.columns)
+def insert_plain_rows(
+    connection: Connection, model: type[Base], rows: Sequence[tuple[Any, ...]], columns: Sequence[str] = ()
+) -> None:
+    """Insert numbers and text, several times faster than `insert` does. By default a row has every column."""
+    table = model.__tablename__ + (f" ({', '.join(columns)})" if columns else "")
     if not rows:
         return
     if is_sqlite(connection):
-        connection.exec_driver_sql(f"INSERT INTO {table} VALUES ({','.join('?' * width)})", list(rows))
+        connection.exec_driver_sql(f"INSERT INTO {table} VALUES ({','.join('?' * len(rows[0]))})", list(rows))
         return
     with connection.connection.cursor().copy(f"COPY {table} FROM STDIN") as copy:
         for row in rows:

@@ -1,6 +1,7 @@
 """Uploaded files, kept byte for byte."""
 
 import hashlib
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from datetime import datetime
@@ -83,7 +84,7 @@ def names(connection: Connection) -> list[str]:
 
 
 def get(connection: Connection, name: str) -> DatasetRecord:
-    row = connection.execute(_records().where(Dataset.name == name)).first()
+    row = connection.execute(_records().where(Dataset.name == unicodedata.normalize("NFC", name))).first()
     if row is None:
         near = get_close_matches(name, names(connection), n=1)
         fix = f"Did you mean '{near[0]}'?" if near else "Upload it first."

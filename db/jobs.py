@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, case, delete, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, case, delete, exists, func, select, update
 
-from db.database import insert_plain_rows, is_sqlite, upsert
+from db.database import insert_plain_rows, is_sqlite, to_json, upsert
 from db.errors import ConflictError, NotFoundError
 from db.models import LARGEST_ID, STATES, Job, JobTag, Member, State, Trial, TrialDataset, now
 from db.paging import POSITION, Page, page_of, read_cursor
@@ -78,19 +78,25 @@ def add(
     if job_id is None:
         return _repeated(connection, order, owner_id, key)
     insert_plain_rows(connection, JobTag, [(job_id, tag) for tag in order.tags])
-    rows = [
-        {"kind": t.kind, "params": t.params, "swept": t.swept, "seed": t.seed, "model": t.model}
-        | {"job_id": job_id, "state": "failed" if t.refusal else "queued", "error": t.refusal}
-        for t in trials
-    ]
-    # RETURNING makes PostgreSQL take many rows a statement. SQLite is quicker without it.
-    connection.execute(insert(Trial) if is_sqlite(connection) else insert(Trial).returning(Trial.id), rows)
+    _insert_trials(connection, job_id, trials)
     ids = connection.scalars(select(Trial.id).where(Trial.job_id == job_id).order_by(Trial.id))
     stored = dict(zip(ids, trials, strict=True))
     uses = [(trial_id, dataset_id) for trial_id, trial in stored.items() for dataset_id in trial.dataset_ids]
     insert_plain_rows(connection, TrialDataset, uses)
     index_values(connection, "params", {trial_id: trial.params for trial_id, trial in stored.items()})
     return job_id
+
+
+def _insert_trials(connection: Connection, job_id: int, trials: Sequence[NewTrial]) -> None:
+    alike = {"job_id": job_id, "created": f"{now():%Y-%m-%d %H:%M:%S.%f}", "progress": 0, "attempts": 0}
+    alike |= {"headline": "", "metrics": "{}", "tables": "[]", "notes": "{}", "provenance": "{}"}
+    rows = [
+        (*alike.values(), t.kind, t.model, t.seed, to_json(t.params), to_json(t.swept), state, t.refusal)
+        for t in trials
+        for state in ["failed" if t.refusal else "queued"]
+    ]
+    columns = [*alike, "kind", "model", "seed", "params", "swept", "state", "error"]
+    insert_plain_rows(connection, Trial, rows, columns)
 
 
 def _repeated(connection: Connection, order: Order, owner_id: int, key: str | None) -> int:

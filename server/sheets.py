@@ -31,7 +31,7 @@ def as_csv(header: Sequence[str], rows: Rows) -> Iterator[str]:
 
 
 def _csv_cell(cell: Any) -> Any:
-    if type(cell) is float:
+    if isinstance(cell, float):
         return cell if math.isfinite(cell) else None
     if isinstance(cell, str):
         # A leading apostrophe keeps a spreadsheet from running the cell as a formula.

@@ -41,18 +41,14 @@ def trial_seeds(seed: int, count: int) -> list[int]:
 
 
 def _expand(kind: Kind[Any], order: Order, inputs: SavedInputs) -> Iterator[NewTrial]:
-    points = math.prod(map(len, order.sweep.values()))
-    _check_size(points * order.trials)
-    seeds, total, seen = trial_seeds(order.seed, order.trials), 0, set()
-    for values in product(*order.sweep.values()):
-        params = validated(kind.params, order.params | dict(zip(order.sweep, values, strict=True)), "params.")
-        described = params.model_dump(mode="json", include=set(order.sweep))
-        swept = {name: described[name] for name in order.sweep}
-        if (point := json.dumps(swept, ensure_ascii=False)) in seen:
-            raise InputError(f"sweep: {point} comes twice, and would count twice in the means. Give it once.")
-        seen.add(point)
-        named = _dataset_ids(params, inputs)
+    _check_size(math.prod(map(len, order.sweep.values())) * order.trials)
+    seeds, total = trial_seeds(order.seed, order.trials), 0
+    # What is quick to find at any point of the sweep is refused before the data is looked at.
+    for params, swept, named in list(_points(kind, order, inputs)):
         kind.check(params, inputs)
+        if len(seeds) > 100:  # Times 1,000 folds, the plans might fill the memory before they were counted.
+            one, two = (len(kind.expand(params, seeds[:n], inputs)) for n in (1, 2))
+            _check_size(total + one + (two - one) * (len(seeds) - 1))
         plans = kind.expand(params, seeds, inputs)
         _check_size(total := total + len(plans))
         last = None
@@ -61,6 +57,21 @@ def _expand(kind: Kind[Any], order: Order, inputs: SavedInputs) -> Iterator[NewT
                 last, stored = plan.params, plan.params.model_dump(mode="json")
                 used = named if plan.params is params or plan.refusal else _dataset_ids(plan.params, inputs)
             yield NewTrial(plan.kind, stored, swept, plan.seed, used, plan.model, plan.refusal)
+
+
+def _points(
+    kind: Kind[Any], order: Order, inputs: SavedInputs
+) -> Iterator[tuple[Settings, dict[str, Any], frozenset[int]]]:
+    """The parameters at each point of the sweep, the swept ones' values, and the datasets that they name."""
+    seen = set()
+    for values in product(*order.sweep.values()):
+        params = validated(kind.params, order.params | dict(zip(order.sweep, values, strict=True)), "params.")
+        described = params.model_dump(mode="json", include=set(order.sweep))
+        swept = {name: described[name] for name in order.sweep}
+        if (point := json.dumps(swept, ensure_ascii=False)) in seen:
+            raise InputError(f"sweep: {point} comes twice, and would count twice in the means. Give it once.")
+        seen.add(point)
+        yield params, swept, _dataset_ids(params, inputs)
 
 
 def _check_size(trials: int) -> None:

@@ -132,7 +132,7 @@ class Fields:
             result = _on_date(DATES[name], compare, text)
         elif name in TEXTS:
             result = compare(TEXTS[name], text)
-        elif number is None and (name in NUMBERS or name.startswith("metrics.")):
+        elif number is None and self._is_numeric(name, use):
             raise QueryError(f"where: {name} is a number, and '{value}' is not. Write it like 0.8.")
         elif name in NUMBERS:
             result = compare(NUMBERS[name], number)
@@ -140,14 +140,26 @@ class Fields:
             result = self._on_value(self.indexed(name, use), compare, number, text, trial_id)
         return result
 
+    def _is_numeric(self, name: str, use: str) -> bool:
+        if name in NUMBERS or name.startswith("metrics."):
+            return True
+        field = self.indexed(name, use)
+        some, number = exists().where(field.rows.c.field_id == field.field_id), field.rows.c.number
+        only_numbers = some.where(number.is_not(None)) & ~some.where(number.is_(None))
+        return bool(self._connection.scalar(select(only_numbers)))
+
     def _on_value(
         self, field: Indexed, compare: Any, number: float | None, text: str, trial_id: Any
     ) -> ColumnElement[bool]:
         value = field.rows.c
         of_field = value.field_id == field.field_id
         meets = of_field & value.number.is_(None) & compare(value.text, text)
+        if number is None and compare is operator.ne:
+            meets |= of_field & value.number.is_not(None)
         if number is not None:
-            meets |= of_field & compare(value.number, number)
+            # A dataset may be called 2024, but no word is more or less than a number.
+            as_number = of_field & compare(value.number, number)
+            meets = meets | as_number if compare in (operator.eq, operator.ne) else as_number
             # All fields share one table, so no planner can tell a rare condition from a common one. For a
             # rare one it would walk the whole order, where looking up the few matches is far quicker.
             some = select(value.trial_id).where(meets).limit(self._few + 1)

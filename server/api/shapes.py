@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 from flask import Response, jsonify
 from flask_openapi3.blueprint import APIBlueprint
 from flask_openapi3.models.tag import Tag
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from db.paging import Page, every_item
 from ocp_models.report import Table
@@ -31,6 +31,11 @@ class Query(BaseModel):
     format: Format = Field(
         "json", description="Every format but JSON gives all rows. `excel` is CSV with a byte-order mark."
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_not_given(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in given.items() if value not in ("", [""])}
 
     @classmethod
     def model_json_schema(cls, *args: Any, **kwargs: Any) -> dict[str, Any]:

@@ -1,5 +1,6 @@
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -19,14 +20,20 @@ SCRATCH = Path(__file__).with_name("scratch")
 
 @pytest.fixture(scope="session")
 def postgres():
-    with Postgres() as server:
+    with Postgres("-c", "fsync=off") as server:
         yield server
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database_url(request):
     """None stands for the embedded database."""
-    return request.getfixturevalue("postgres").new_database() if request.param == "postgresql" else None
+    if request.param == "sqlite":
+        yield None
+        return
+    postgres = request.getfixturevalue("postgres")
+    yield (url := postgres.new_database())
+    # Its hundreds of files are quick to delete only until they have reached the disk.
+    postgres.tell(f"DROP DATABASE {Path(url).name} WITH (FORCE)")
 
 
 @pytest.fixture
@@ -66,15 +73,21 @@ class Api:
         Runner(self.lab.config, self.lab.database, "test/1").drain()
 
 
-@pytest.fixture
-def api(database_url, tmp_path, monkeypatch):
-    monkeypatch.setattr(workers.kinds, "__path__", [*workers.kinds.__path__, str(SCRATCH / "kinds")])
+@contextmanager
+def knowing_probe():
+    """This process has the kind `probe` meanwhile."""
+    with patch.object(workers.kinds, "__path__", [*workers.kinds.__path__, str(SCRATCH / "kinds")]):
+        kind_names.cache_clear()
+        yield
     kind_names.cache_clear()
+
+
+@pytest.fixture
+def api(database_url, tmp_path):
     lab = Lab(LabConfig(home=tmp_path, database_url=database_url, broker_url=None))
-    with closing(lab.database):
+    with knowing_probe(), closing(lab.database):
         lab.prepare()
         yield Api(lab, (tmp_path / "token").read_text().strip())
-    kind_names.cache_clear()
 
 
 def start_lab(stack, folder, postgres=None, *arguments, **variables):

@@ -143,7 +143,7 @@ class Redis(Process):
 class Postgres(Process):
     ending = signal.SIGINT
 
-    def __init__(self):
+    def __init__(self, *options):
         initdb, self.port, self.names = require("initdb"), free_port(), count()
         self.folder = Path(tempfile.mkdtemp(prefix="ocplab-postgres-"))
         # PostgreSQL refuses to run as root.
@@ -153,7 +153,7 @@ class Postgres(Process):
         data = self.folder / "data"
         setup = [initdb, "-D", data, "-U", "ocplab", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync"]
         subprocess.run(setup, check=True, capture_output=True, **account)
-        command = [require("postgres"), "-D", data, "-h", "127.0.0.1", "-p", self.port, "-k", ""]
+        command = [require("postgres"), "-D", data, "-h", "127.0.0.1", "-p", self.port, "-k", "", *options]
         super().__init__(command, self.folder / "log", **account)
 
     def url(self, database):
@@ -163,10 +163,13 @@ class Postgres(Process):
         psycopg.connect(self.url("postgres")).close()
         return True
 
+    def tell(self, command):
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(command)
+
     def new_database(self):
         name = f"lab{next(self.names)}"
-        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+        self.tell(f"CREATE DATABASE {name}")
         return self.url(name)
 
     def __exit__(self, *_):

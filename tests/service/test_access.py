@@ -34,10 +34,12 @@ def test_every_api_route_for_every_role(api):
         members.revoke(connection, "revoked")
     walked = [(method, rule) for method, rule in routes(api.app) if rule.startswith("/api/")]
     assert {route for route in walked if route[0] != "GET"} == OWNERS_ONLY | ANY_MEMBER
+    status = None
     for number, ((method, rule), (role, token)) in enumerate((a, b) for a in walked for b in tokens.items()):
-        job = api.submit(token=tokens["owner"])["id"]
-        data = {"kind": "lexicon", "file": (io.BytesIO(b"a b"), f"d{number}")}
-        name = api("POST", "datasets", 201, tokens["owner"], data=data)["name"]
+        if status in (None, 204):  # There is nothing yet to ask about, or it has been deleted.
+            job = api.submit(token=tokens["owner"])["id"]
+            data = {"kind": "lexicon", "file": (io.BytesIO(b"a b"), f"d{number}")}
+            name = api("POST", "datasets", 201, tokens["owner"], data=data)["name"]
         path = rule.replace("<int:id>", str(job)).replace("<name>", name)
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         status = api.http.open(path, method=method, headers=headers, buffered=True).status_code

@@ -7,7 +7,6 @@ import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
-import psycopg
 import pytest
 
 from ocplab import Client
@@ -42,8 +41,7 @@ def test_only_the_server_is_published_and_all_are_checked(services):
 
 def test_its_commands_make_a_working_lab(services, postgres, tmp_path):
     require("redis-server")
-    with psycopg.connect(postgres.url("postgres"), autocommit=True) as connection:
-        connection.execute("CREATE DATABASE ocplab")
+    postgres.tell("CREATE DATABASE ocplab")
     port = free_port()
     moved = {"@postgres": "@127.0.0.1", "@redis": "@127.0.0.1", "0.0.0.0": "127.0.0.1"}
     moved |= {"5432": postgres.port, "6379": free_port(), "8765": port}

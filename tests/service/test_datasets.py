@@ -16,6 +16,7 @@ def test_a_file_is_kept_byte_for_byte_under_any_name(api):
     for name in ["2024", "null", "1.50", "ʃ & #1? 50%", '"; DROP TABLE datasets']:
         assert upload(api, content, name=name)["name"] == name
         assert api.get(f"datasets/{quote(name, safe='')}/file") == content
+    assert upload(api, content, name="e\u0301")["name"] == api.get("datasets/e\u0301")["name"] == "\u00e9"
     assert upload(api, content)["name"] == "my words.txt"
     assert [row["form"] for row in api.get("datasets/2024/table")["items"]] == ["k t b", "ʃ r b"]
     assert "already" in upload(api, b"a b", 409, name="2024")

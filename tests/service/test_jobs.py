@@ -39,6 +39,7 @@ def test_seeds_do_not_depend_on_the_size_of_the_job_and_jobs_share_none(api):
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_bad_jobs_are_refused_with_their_cause_and_nothing_is_queued(api):
     api("POST", "datasets", 201, data={"kind": "lexicon", "file": (io.BytesIO(b"k t b\np t k\n"), "odd")})
+    many_folds = {"tableaux": "example-loanwords", "split": "token", "folds": 500}
     for job, cause in [
         ({"kind": "netwrk"}, "no kind 'netwrk'"),
         ({"params": ARABIC | {"hiden": 3}}, "params.hiden: This name is unknown. Did you mean 'hidden'?"),
@@ -55,6 +56,8 @@ def test_bad_jobs_are_refused_with_their_cause_and_nothing_is_queued(api):
         ({"params": ARABIC | {"lexicon": "odd"}}, "The segment 'p'"),
         ({"params": ARABIC, "trials": 30_000, "sweep": {"hidden": [1, 2]}}, "limit of 50,000"),
         ({"params": ARABIC, "trails": 2}, "trails"),
+        ({"params": ARABIC | {"lexicon": "odd"}, "sweep": {"hidden": [5, 0]}}, "params.hidden"),
+        ({"kind": "maxent", "params": many_folds, "trials": 50_000}, "limit of 50,000"),
     ]:
         assert cause in api.submit(**{"kind": "network"} | job, status=422)
     assert api.get("jobs")["items"] == api.get("trials")["items"] == []
@@ -131,3 +134,11 @@ def test_a_stored_network_is_the_librarys_and_scores_new_forms(api):
     assert trial["provenance"]["datasets"]["arabic-roots"] == api.get("datasets/arabic-roots")["hash"]
     assert "'p'" in api("POST", "trials/3/score", 422, json={"forms": ["p t k"]})
     assert "limit" in api("POST", "trials/3/score", 422, json={"forms": ["k"] * 50_001})
+
+
+def test_a_result_that_cannot_be_stored_fails_at_once(api):
+    api.submit(sweep={"act": ["garble", "work"]})
+    api.work()
+    garbled, next_one = api.get("trials")["items"]
+    assert "refused the result" in garbled["error"]
+    assert next_one["state"] == "succeeded"

@@ -145,3 +145,14 @@ def test_latex_keeps_text_as_text():
         r"{*}\$x\_1 \textbackslash{}input\{y\} 5\% {[}z{]} & $-1.5 \times 10^{-9}$ \\",
         r"\textasciitilde{} &  \\",
     ]
+
+
+def test_words_and_numbers_are_not_confused(api, everything):
+    def count(**query):
+        return len(api.get("trials", **query)["items"])
+
+    for slip in ("params.x=>9", "params.x<>9", "params.x>2,5", "params.x>2 and params.x<10", "seed=first"):
+        assert "is a number" in api.get("trials", 422, where=slip)
+    assert count(where="params.act>3") == 0
+    assert count(where="params.act!=3") == 47
+    assert count(job="", kind="", where="", order="", limit="", cursor="") == 47

@@ -17,7 +17,7 @@ class Params(Settings):
     x: float = 0.0
     text: str = ""
     seconds: float = 0.0
-    act: Literal["work", "hog", "refuse", "raise", "die"] = "work"
+    act: Literal["work", "hog", "refuse", "raise", "die", "garble"] = "work"
     diary: str | None = None
     """A folder in which each run leaves a file named after its process and seed."""
     needs: str | None = None
@@ -48,7 +48,7 @@ class Probe(Kind):
                 progress(step / steps)
         draw = random.Random(seed).random()
         return Report(
-            headline=params.text,
+            headline="\ud800" if params.act == "garble" else params.text,
             metrics={"draw": draw, "y": params.x + draw, "endless": float("inf")},
             tables={"rows": Table({"text": [params.text] * 3, "value": np.array([-1.5, draw, np.nan])})},
             arrays={"draw": np.array([draw])},
