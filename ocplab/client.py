@@ -54,14 +54,22 @@ class Client:
         paths = {part: Path(p) for part, p in {"file": path, "frequencies": frequencies}.items() if p}
         files = {part: (p.name, p.read_bytes()) for part, p in paths.items()}
         sha256 = hashlib.sha256(b"".join(content for _, content in files.values())).hexdigest()
-        given = {option: value for option, value in options.items() if value is not None}
-        for known in self.connection.collect("datasets", kind=kind, sha256=sha256)["items"]:
-            if known["options"] == given and name in (None, known["name"]):
-                return Record(known)
+        given = {option: str(value) for option, value in options.items() if value}
+
+        def known() -> Record | None:
+            same = self.connection.collect("datasets", kind=kind, sha256=sha256)["items"]
+            return next(
+                (Record(d) for d in same if d["options"] == given and name in (None, d["name"])), None
+            )
 
         def send(chosen: str) -> Record:
             fields = {"kind": kind, "name": chosen, "description": description or "", **given}
-            return self.connection.call("POST", "datasets", data=fields, files=files)
+            try:
+                return known() or self.connection.call("POST", "datasets", data=fields, files=files)
+            except Conflict:
+                if found := known():  # Another command has just sent the same file.
+                    return found
+                raise
 
         if name is not None:
             return send(name)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import orjson
 
@@ -40,8 +40,11 @@ class Connection:
         if url is None:
             raise Unavailable("No server is running here. Start one with `ocplab serve`, or set OCPLAB_URL.")
         self.url = url.rstrip("/").removesuffix("/api/v1")
-        address = urlsplit(self.url)
-        if address.scheme not in ("http", "https") or not address.hostname:
+        try:
+            address = httpx.URL(self.url)
+        except httpx.InvalidURL:
+            address = httpx.URL()
+        if address.scheme not in ("http", "https") or not address.host or (address.port or 0) > 65535:
             raise Refused(
                 f"Write the server's address in full, like http://127.0.0.1:8765, and not as '{url}'."
             )
@@ -54,7 +57,7 @@ class Connection:
             base_url=f"{self.url}/api/v1/",
             headers={"Authorization": f"Bearer {token}"},
             timeout=httpx.Timeout(300, connect=10),
-            trust_env=address.hostname not in ("127.0.0.1", "localhost", "::1"),
+            trust_env=address.host not in ("127.0.0.1", "localhost", "::1"),
             verify=address.scheme == "https",  # Loading the certificates takes longer than most commands.
         )
 
@@ -83,13 +86,19 @@ class Connection:
 
     def call(self, method: str, path: str, query: dict[str, Any] | None = None, **content: Any) -> Record:
         with self.stream(method, path, query or {}, **content) as reply:
-            return Record(orjson.loads(reply.read() or b"{}"))
+            try:
+                return Record(orjson.loads(reply.read() or b"{}"))
+            except ValueError:
+                raise Unavailable(f"What answers at {self.url} isn't ocplab. Check the address.") from None
 
     def get(self, path: str, **query: Any) -> Record:
         return self.call("GET", path, query)
 
     def post(self, path: str, body: dict[str, Any], **headers: str) -> Record:
-        content = orjson.dumps(body, default=_plain, option=orjson.OPT_SERIALIZE_NUMPY)
+        try:
+            content = orjson.dumps(body, default=_plain, option=orjson.OPT_SERIALIZE_NUMPY)
+        except TypeError as error:
+            raise Refused(f"A value can't be sent as JSON: {error}.") from None
         return self.call(
             "POST", path, content=content, headers={"Content-Type": "application/json", **headers}
         )

@@ -1,5 +1,7 @@
 """The `ocplab` command. Server code is imported only by the commands that run it."""
 
+import atexit
+import gc
 import sys
 from typing import Any
 
@@ -12,6 +14,9 @@ from ocplab.errors import JobFailed, OcplabError, Unavailable
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        # Imports make many lasting objects, and searching them for garbage is a fifth of a command's time.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

@@ -75,6 +75,8 @@ def jobs(limit: int, json: bool, **filters: Any) -> None:
 @as_json
 def trials(shown: tuple[str, ...], limit: int, json: bool, **filters: Any) -> None:
     """Search trials by any parameter or metric."""
+    from analysis.leading import by_interest
+
     with connected() as client:
         found = client.connection.collect("trials", limit, **filters)
     if json:
@@ -89,7 +91,8 @@ def trials(shown: tuple[str, ...], limit: int, json: bool, **filters: Any) -> No
         for trial in found["items"]
     ]
     swept = [f"params.{name}" for trial in rows for name in trial["swept"]]
-    metrics = list(dict.fromkeys(f"metrics.{name}" for trial in rows for name in trial["metrics"]))
+    measured = dict.fromkeys(name for trial in rows for name in trial["metrics"])
+    metrics = [f"metrics.{name}" for name in by_interest(measured)]
     chosen = [*swept, filters["order"].lstrip("-"), *(shown or metrics[:3])]
     show_rows(rows, list(dict.fromkeys(["id", "job", "kind", "model", "state", "seed", *chosen, "error"])))
     if found["next"]:

@@ -6,7 +6,7 @@ import logging
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING
 
 from ocplab.client import Client
@@ -32,9 +32,12 @@ def opened_lab() -> Iterator[Lab]:
         config = LabConfig(home=home())
     except ValidationError as error:
         fault = error.errors()[0]
-        raise Refused(f"OCPLAB_{str(fault['loc'][0]).upper()}: {fault['msg']}.") from None
+        cause = fault["msg"].removeprefix("Value error, ")
+        raise Refused(f"OCPLAB_{str(fault['loc'][0]).upper()}: {cause}.") from None
     try:
-        yield Lab(config)
+        lab = Lab(config)
+        with closing(lab.database):
+            yield lab
     except StorageError as error:
         raise Refused(str(error)) from None
     except UNAVAILABLE as error:

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -47,6 +48,12 @@ def test_the_same_content_is_uploaded_once(client, tmp_path):
         client.upload(first, "lexicon", "words.txt")
 
 
+def test_commands_that_send_one_file_at_once_share_a_dataset(client, tmp_path):
+    (file := tmp_path / "shared.txt").write_text("q t l\n")
+    with ThreadPoolExecutor(6) as pool:
+        assert set(pool.map(lambda _: client.upload(file, "lexicon").name, range(6))) == {"shared.txt"}
+
+
 def test_errors_are_typed_and_carry_the_servers_message(server, client):
     with pytest.raises(Refused, match="Did you mean 'seconds'"):
         client.submit("probe", {"second": 1})
@@ -58,6 +65,12 @@ def test_errors_are_typed_and_carry_the_servers_message(server, client):
         stranger.jobs()
     with pytest.raises(Unavailable), Client(f"http://127.0.0.1:{free_port()}", "token") as lost:
         lost.jobs()
+    with pytest.raises(Refused, match="in full"):
+        Client("http://127.0.0.1:port", "token")
+    with pytest.raises(Refused, match="64-bit"):
+        client.submit("probe", seed=10**30)
+    with pytest.raises(Unavailable, match="isn't ocplab"):
+        client.connection.get(f"{server.url}/sign-in")
 
 
 def test_the_local_token_goes_to_the_local_server_alone(server, monkeypatch, tmp_path):

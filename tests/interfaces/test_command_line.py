@@ -1,10 +1,14 @@
 import csv
 import json
+import os
 import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 
+from ocplab.cli import main
+from tests.service.conftest import knowing_probe
 from tests.service.processes import OCPLAB, environment, free_port
 from workers.registry import kind_names
 
@@ -15,6 +19,21 @@ def answer(run, status=0):
     assert run.returncode == status, run.stderr
     assert "Traceback" not in run.stderr
     return run.stderr if status else run.stdout
+
+
+@pytest.fixture
+def ocplab(server, monkeypatch):
+    """Runs a command in this process, which saves starting Python, and finds `server` as a user's would."""
+    for name in set(os.environ) - set(server.env):
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("OCPLAB_HOME", str(server.home))
+
+    def run(*arguments, **variables):
+        ran = CliRunner(env=variables, catch_exceptions=False).invoke(main, map(str, arguments), color=True)
+        return subprocess.CompletedProcess(arguments, ran.exit_code, ran.stdout, ran.stderr)
+
+    with knowing_probe():
+        yield run
 
 
 def test_no_help_loads_numpy():
@@ -48,60 +67,59 @@ def test_a_newcomer_needs_one_command_and_no_server(tmp_path):
     assert [float(row["predicted"]) for row in rows] == pytest.approx([0.75, 0.25], abs=1e-4)
 
 
-def test_options_reach_the_job_and_results_come_back(server, tmp_path):
+def test_options_reach_the_job_and_results_come_back(ocplab, tmp_path):
     (file := tmp_path / "t.txt").write_text(TABLEAUX)
     given = ["--tableaux", file, "--values", "[b]Faith=2", "--values", "*Coda=1e0", "--tag", "x", "--json"]
-    job = json.loads(answer(server.ocplab("run", "maxent", *given)))
+    job = json.loads(answer(ocplab("run", "maxent", *given)))
     assert job["params"] == {"tableaux": "t.txt", "values": {"[b]Faith": 2, "*Coda": 1}}
     trial = job["trial"]["id"]
-    assert "0.7311" in answer(server.ocplab("show", "trial", trial, "predictions"))
-    assert "OTGrammar" in answer(server.ocplab("export", "trial", trial, "grammar.OTGrammar"))
-    assert [found["id"] for found in json.loads(answer(server.ocplab("jobs", "--tag", "x", "--json")))] == [
+    assert "0.7311" in answer(ocplab("show", "trial", trial, "predictions"))
+    assert "OTGrammar" in answer(ocplab("export", "trial", trial, "grammar.OTGrammar"))
+    assert [found["id"] for found in json.loads(answer(ocplab("jobs", "--tag", "x", "--json")))] == [
         job["id"]
     ]
 
-    assert "Summary" in answer(
-        server.ocplab("run", "probe", "--sweep", "x=1,20", "--trials", 3, "--tag", "y")
-    )
-    listed = answer(server.ocplab("trials", "--tag", "y", "--where", "metrics.y>5", "--order=-metrics.draw"))
+    assert "Summary" in answer(ocplab("run", "probe", "--sweep", "x=1,20", "--trials", 3, "--tag", "y"))
+    listed = answer(ocplab("trials", "--tag", "y", "--where", "metrics.y>5", "--order=-metrics.draw"))
     assert listed.count("succeeded") == 3
-    answer(server.ocplab("export", "trials", "--tag", "y", "-o", saved := tmp_path / "trials.csv"))
-    answer(server.ocplab("export", "trial", 9999, "rows", "-o", saved), 2)
+    answer(ocplab("export", "trials", "--tag", "y", "-o", saved := tmp_path / "trials.csv"))
+    answer(ocplab("export", "trial", 9999, "rows", "-o", saved), 2)
     assert len(saved.read_text().splitlines()) == 7
 
 
-def test_cancel_retry_and_delete(server):
-    job = json.loads(answer(server.ocplab("run", "probe", "--seconds", 60, "--no-wait", "--json")))["id"]
-    assert "cancelled" in answer(server.ocplab("cancel", job))
-    answer(server.ocplab("delete", "job", job, "--yes"))
-    assert f"no job {job}" in answer(server.ocplab("retry", job), 2)
+def test_cancel_retry_and_delete(ocplab):
+    job = json.loads(answer(ocplab("run", "probe", "--seconds", 60, "--no-wait", "--json")))["id"]
+    assert "cancelled" in answer(ocplab("cancel", job))
+    answer(ocplab("delete", "job", job, "--yes"))
+    assert f"no job {job}" in answer(ocplab("retry", job), 2)
 
 
-def test_mistakes_get_a_message_and_an_exit_status(server, tmp_path):
+def test_mistakes_get_a_message_and_an_exit_status(server, ocplab, tmp_path):
     (bad := tmp_path / "bad.txt").write_text(TABLEAUX.replace("30", "thirty"))
-    assert "thirty" in answer(server.ocplab("upload", bad, "--kind", "tableaux"), 2)
-    assert "No such file" in answer(server.ocplab("run", "maxent", "--tableaux", "./none.txt"), 2)
-    assert "--tableaux" in answer(server.ocplab("run", "maxent"), 2)
-    assert "no kind 'maxnet'" in answer(server.ocplab("run", "maxnet"), 2)
-    assert "params.x" in answer(server.ocplab("run", "probe", "--x", "many"), 2)
-    assert "Asked to refuse" in answer(server.ocplab("run", "probe", "--act", "refuse"), 1)
+    assert "thirty" in answer(ocplab("upload", bad, "--kind", "tableaux"), 2)
+    assert "No such file" in answer(ocplab("run", "maxent", "--tableaux", "./none.txt"), 2)
+    assert "--tableaux" in answer(ocplab("run", "maxent"), 2)
+    assert "no kind 'maxnet'" in answer(ocplab("run", "maxnet"), 2)
+    assert "params.x" in answer(ocplab("run", "probe", "--x", "many"), 2)
+    assert "Asked to refuse" in answer(ocplab("run", "probe", "--act", "refuse"), 1)
     assert "already" in answer(server.ocplab("serve", "--port", 0), 2)
-    away = environment(tmp_path, OCPLAB_URL=f"http://127.0.0.1:{free_port()}", OCPLAB_TOKEN="t")
-    assert "can't be reached" in answer(
-        subprocess.run([OCPLAB, "jobs"], env=away, capture_output=True, text=True), 3
+    nowhere = f"127.0.0.1:{free_port()}"
+    assert "can't be reached" in answer(ocplab("jobs", OCPLAB_URL=f"http://{nowhere}", OCPLAB_TOKEN="t"), 3)
+    assert "BROKER_URL: write it like redis://" in answer(
+        ocplab("user", "list", OCPLAB_BROKER_URL=nowhere), 2
     )
 
 
-def test_users_text_cannot_drive_the_terminal(server):
-    assert "\x1b" not in answer(server.ocplab("run", "probe", "--text", "\x1b[2J[/red]"))
+def test_users_text_cannot_drive_the_terminal(ocplab):
+    assert "\x1b" not in answer(ocplab("run", "probe", "--text", "\x1b[2J[/red]"))
 
 
-def test_members_are_added_listed_and_revoked(server):
-    token = answer(server.ocplab("user", "add", "second")).strip()
-    assert "already" in answer(server.ocplab("user", "add", "second"), 2)
+def test_members_are_added_listed_and_revoked(server, ocplab):
+    token = answer(ocplab("user", "add", "second")).strip()
+    assert "already" in answer(ocplab("user", "add", "second"), 2)
     with server.client(token) as client:
         assert not client.connection.get("me").admin
-    answer(server.ocplab("user", "revoke", "second"))
-    listed = json.loads(answer(server.ocplab("user", "list", "--json")))
+    answer(ocplab("user", "revoke", "second"))
+    listed = json.loads(answer(ocplab("user", "list", "--json")))
     assert [(member["name"], member["active"]) for member in listed] == [("admin", True), ("second", False)]
     assert token not in server.log.read_text()
