@@ -163,7 +163,8 @@ class Fields:
             # All fields share one table, so no planner can tell a rare condition from a common one. For a
             # rare one it would walk the whole order, where looking up the few matches is far quicker.
             some = select(value.trial_id).where(meets).limit(self._few + 1)
-            if self._connection.scalar(select(func.count()).select_from(some.subquery())) <= self._few:
+            count = select(func.count()).select_from(some.subquery())
+            if self._connection.execute(count).scalar_one() <= self._few:
                 return Trial.id.in_(self._connection.scalars(some.limit(None)).all())
         return exists().where(value.trial_id == trial_id, meets)
 

@@ -21,6 +21,8 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
+        except click.FileError as error:
+            raise click.UsageError(error.format_message()) from None  # Status 1 would mean that a job failed.
         except (OcplabError, OSError) as error:
             click.echo(f"Error: {printable(error)}", err=True)
             sys.exit(1 if isinstance(error, JobFailed) else 3 if isinstance(error, Unavailable) else 2)

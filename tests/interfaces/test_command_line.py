@@ -98,6 +98,7 @@ def test_mistakes_get_a_message_and_an_exit_status(server, ocplab, tmp_path):
     (bad := tmp_path / "bad.txt").write_text(TABLEAUX.replace("30", "thirty"))
     assert "thirty" in answer(ocplab("upload", bad, "--kind", "tableaux"), 2)
     assert "No such file" in answer(ocplab("run", "maxent", "--tableaux", "./none.txt"), 2)
+    assert "Could not open" in answer(ocplab("export", "trials", "-o", tmp_path / "none/trials.csv"), 2)
     assert "--tableaux" in answer(ocplab("run", "maxent"), 2)
     assert "no kind 'maxnet'" in answer(ocplab("run", "maxnet"), 2)
     assert "params.x" in answer(ocplab("run", "probe", "--x", "many"), 2)

@@ -4,12 +4,13 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from db import claims, jobs, members, trials
+from db import backup, claims, jobs, members, trials
 from db.claims import Outcome
 from db.errors import StorageError
 from db.jobs import NewTrial, Order
 from db.migrations import upgrade
 from db.models import Base
+from tests.service.processes import until
 from workers.runtime.keeper import make_round
 from workers.runtime.runner import Runner
 
@@ -150,3 +151,18 @@ def test_results_of_a_cancelled_or_deleted_job_are_dropped_and_ids_are_not_reuse
     assert [(t.state, t.metrics) for t in change(database, trials.of_job, cancelled)] == [("cancelled", {})]
     assert queue(database, "a", 1) > deleted
     assert take(database).trials[0].id > held[1].trials[0].id
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_a_restore_waits_for_a_claim_without_deadlock(database, tmp_path):
+    job = queue(database, "a", 1)
+    backup.back_up(database, file := tmp_path / "backup")
+    waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted"
+    with ThreadPoolExecutor() as pool:
+        with database.writing() as connection:
+            jobs.lock(connection, job)
+            restoring = pool.submit(backup.restore, database, file, replace=True)
+            until(lambda: connection.exec_driver_sql(waiting).scalar())
+            claims.claim(connection, "host/1", 60, lambda _: 1)
+        restoring.result()
+    assert change(database, jobs.get, job).state == "queued"
