@@ -14,7 +14,10 @@ class InducedMaxentSettings(Settings):
         "(accuracy), or the one that raises the likelihood most (gain).",
     )
     max_constraints: int = Field(
-        200, ge=1, le=1000, description="Stop after selecting this many constraints."
+        1000,
+        ge=1,
+        le=2000,
+        description="Stop after selecting this many constraints, even if good ones remain.",
     )
     max_length: int = Field(3, ge=1, le=3, description="The most natural classes in a constraint.")
     complements: bool = Field(

@@ -13,7 +13,7 @@ class NgramSettings(Settings):
     )
     positional: bool = Field(True, description="Count n-grams separately at each position from the start.")
     frequency: Literal["token", "type"] = Field(
-        "token", description="Weigh each form by its count in the lexicon (token), or count it once (type)."
+        "type", description="Count each form once (type), or weigh it by its count in the lexicon (token)."
     )
     smoothing: float | None = Field(
         None,

@@ -75,6 +75,12 @@ def test_the_chosen_smoothing_predicts_new_forms_about_as_well_as_any_fixed_one(
 
 
 def test_the_table_names_ngrams_with_their_positions():
-    model = Ngram.fit(NgramSettings(order=3), corpus_of(["p a t", "p a"], [3, 2]))
+    model = Ngram.fit(NgramSettings(order=3, frequency="token"), corpus_of(["p a t", "p a"], [3, 2]))
     counts = {(row["ngram"], row["position"]): row["count"] for row in model.report().tables["ngrams"].rows()}
     assert (counts["# p a", 2], counts["p a #", 3], counts["t #", 4], counts["p", 1]) == (5, 2, 3, 5)
+
+
+def test_by_default_a_frequent_form_counts_once():
+    spellings, forms = ["p a t", "p a", "t a"], every_form([2, 3])
+    counted, plain = (Ngram.fit(NgramSettings(), corpus_of(spellings, n)) for n in ([900, 2, 1], None))
+    assert counted.score(forms).tolist() == plain.score(forms).tolist()

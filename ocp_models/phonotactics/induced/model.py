@@ -77,7 +77,8 @@ class InducedMaxent(PhonotacticModel[InducedMaxentSettings]):
         vocabulary, chosen = Vocabulary.of(corpus.inventory), np.zeros((0, 3), np.int64)
 
         def tick() -> None:
-            progress(len(chosen) / settings.max_constraints)
+            # Good constraints usually run out first, and nothing says when.
+            progress(len(chosen) / min(settings.max_constraints, len(chosen) + 100))
 
         search, weighting = Search(vocabulary, settings, tick), Weighting(corpus, settings.sigma, tick)
         logliks, expected_before = [weighting.point.loglik], []
