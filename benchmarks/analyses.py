@@ -11,7 +11,6 @@ from scipy import stats
 from analysis.lexicons.cooccurrence import cooccurrence
 from analysis.lexicons.language import Language
 from analysis.lexicons.pairs import count_pairs
-from analysis.lexicons.possible import all_strings
 from analysis.phonotactics.evaluation import evaluate
 from analysis.phonotactics.ratings import RESAMPLES, bootstrap_intervals
 from analysis.phonotactics.split import split_lexicon
@@ -19,7 +18,7 @@ from benchmarks.timing import Figure, cpu_seconds, reference_data
 from ocp_models.arrays import Floats
 from ocp_models.bundled import load
 from ocp_models.data.classes import Classes
-from ocp_models.data.forms import Forms
+from ocp_models.data.forms import Forms, all_strings
 from ocp_models.data.lexicon import Corpus
 from ocp_models.formats.reading import read_features, read_lexicon
 from ocp_models.phonotactics.network.model import Network

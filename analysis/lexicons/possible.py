@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from analysis.lexicons.language import Language
-from ocp_models.arrays import Bools, Ints
-from ocp_models.data.forms import PAD, Forms
+from ocp_models.arrays import Bools
+from ocp_models.data.forms import PAD, Forms, all_strings
 from ocp_models.phonotactics.homorganic import Violations, homorganic_pairs, violations
 
 MOST_LISTED = 50_000
@@ -82,9 +82,3 @@ def plausible_novel_forms(language: Language, seed: int) -> Forms:
         blocks.append(attested.codes[donors, np.arange(width)])
     recombined = Forms(language.inventory, np.concatenate(blocks))
     return recombined[language.is_novel(recombined)]
-
-
-def all_strings(segments: Ints, length: int) -> Ints:
-    """(segments ** length, length), in dictionary order."""
-    places = len(segments) ** np.arange(length)[::-1]
-    return segments.astype(np.int16)[np.arange(len(segments) ** length)[:, None] // places % len(segments)]

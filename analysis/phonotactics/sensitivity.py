@@ -8,10 +8,9 @@ import numpy as np
 from analysis.lexicons.language import Language
 from analysis.lexicons.pairs import pair_table
 from analysis.lexicons.patterns import ClassPairs, position_name, position_pairs
-from analysis.lexicons.possible import all_strings
 from analysis.phonotactics.scoring import Judge
 from ocp_models.arrays import Floats, Ints
-from ocp_models.data.forms import Forms
+from ocp_models.data.forms import Forms, all_strings
 from ocp_models.data.lexicon import Corpus
 from ocp_models.errors import InputError
 from ocp_models.report import Report, Table

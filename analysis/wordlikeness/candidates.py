@@ -7,10 +7,10 @@ import numpy as np
 
 from analysis.lexicons.language import Language, row_keys
 from analysis.lexicons.pairs import pair_table
-from analysis.lexicons.possible import MOST_LISTED, all_strings
+from analysis.lexicons.possible import MOST_LISTED
 from ocp_models.arrays import Bools, Floats, Ints
 from ocp_models.data.classes import Classes
-from ocp_models.data.forms import PAD, Forms
+from ocp_models.data.forms import PAD, Forms, all_strings
 from ocp_models.errors import InputError
 from ocp_models.phonotactics.chance import Chance
 from ocp_models.phonotactics.homorganic import homorganic_pairs

@@ -73,6 +73,12 @@ class Forms:
         return np.asarray((last > 0) & (self.codes[rows, last] == self.codes[rows, last - 1]))
 
 
+def all_strings(segments: Ints, length: int) -> Ints:
+    """(segments ** length, length), in dictionary order."""
+    places = len(segments) ** np.arange(length)[::-1]
+    return segments.astype(np.int16)[np.arange(len(segments) ** length)[:, None] // places % len(segments)]
+
+
 def _encode(inventory: Inventory, spellings: list[str]) -> Ints:
     """Padded codes. Forms of spaced, known segments are looked up all at once, and any others one by one."""
     _check_length(spellings, np.fromiter(map(len, spellings), int), 10 * MAX_FORM_SEGMENTS, "letters")

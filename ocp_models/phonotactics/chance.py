@@ -8,7 +8,7 @@ from functools import reduce
 import numpy as np
 
 from ocp_models.arrays import Arrays, Floats, Ints
-from ocp_models.data.forms import PAD, Forms
+from ocp_models.data.forms import PAD, Forms, all_strings
 from ocp_models.data.lexicon import Corpus
 
 MOST_SPREAD = 2**16
@@ -81,7 +81,7 @@ class Chance:
         """The codes of forms that stand for all of this length, and the share of E that each stands for."""
         rows, segments = self.at(np.arange(length)), self.frequencies.shape[1]
         if segments**length <= MOST_SPREAD:
-            codes = np.indices((segments,) * length).reshape(length, -1).T
+            codes = all_strings(np.arange(segments), length)
             shares = reduce(np.multiply.outer, rows).flatten()
         else:
             random, shares = np.random.default_rng(0), np.ones(MOST_SPREAD)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ocp_models.arrays import Floats, Ints
 from ocp_models.data.classes import Classes
-from ocp_models.data.forms import Forms
+from ocp_models.data.forms import Forms, all_strings
 from ocp_models.data.lexicon import Corpus
 from ocp_models.data.tableaux import Tableaux
 from ocp_models.phonotactics.chance import Chance
@@ -152,7 +152,7 @@ class _Sequences:
         segments = self.chance.at(np.arange(length))
         groups, choices = segments @ self.groups, len(self.examples)
         if self.listable(length):
-            sequences = np.arange(choices**length)[:, None] // choices ** np.arange(length) % choices
+            sequences = all_strings(np.arange(choices), length)
             shares = groups[np.arange(length), sequences].prod(axis=1)
         else:
             draws = 100 + int(10 * MOST_SEQUENCES * importance)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ocp_models.arrays import Floats, Ints
 from ocp_models.compiled.draws import alias_tables
-from ocp_models.data.forms import PAD
+from ocp_models.data.forms import PAD, all_strings
 from ocp_models.data.lexicon import Corpus
 from ocp_models.phonotactics.network.assessor import MAX_SLOTS
 
@@ -58,7 +58,5 @@ class Roots:
     @cached_property
     def outcomes(self) -> Ints:
         """As words: the roots, then every possible form of each of their lengths, in order."""
-        grids = [
-            np.indices((self.segments,) * length).reshape(length, -1).T for length in self.distinct_lengths
-        ]
+        grids = [all_strings(np.arange(self.segments), length) for length in self.distinct_lengths]
         return as_words(np.concatenate([self.codes, *map(as_bytes, grids)]))
