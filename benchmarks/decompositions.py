@@ -43,7 +43,8 @@ def decompose(stored: Hebbian, neighbours: int) -> Report:
 def loop_over_targets(network: Hebbian, neighbours: int) -> tuple[Floats, list[Ints]]:
     """Equation 3 for one target at a time. It is spared the identity units, the names and the tables."""
     patterns = network.patterns
-    inputs, targets = patterns.inputs.toarray(), np.ascontiguousarray(patterns.targets.T)
+    inputs = patterns.inputs.toarray()
+    sides = [(np.flatnonzero(on), np.flatnonzero(~on)) for on in patterns.targets.T]
     strength = network.learning_rate * network.frequencies
     units = UnitContests.trained(patterns, np.arange(len(patterns))).unit.reshape(len(patterns), -1)
     forces, strongest = np.empty((*units.shape, 3)), []
@@ -51,11 +52,11 @@ def loop_over_targets(network: Hebbian, neighbours: int) -> tuple[Floats, list[I
         terms = strength * (inputs @ inputs[row])
         terms[row] = 0
         for place, unit in enumerate(own):
-            friends, enemies = terms[targets[unit]], terms[~targets[unit]]
+            friends, enemies = (terms[side] for side in sides[unit])
             forces[row, place] = strength[row], friends.sum(), -enemies.sum()
-            for side, which in ((friends, targets[unit]), (enemies, ~targets[unit])) if neighbours else ():
+            for side, which in zip((friends, enemies), sides[unit], strict=True) if neighbours else ():
                 top = np.argpartition(-side, min(neighbours, len(side) - 1))[:neighbours]
-                strongest.append(np.flatnonzero(which)[top[np.argsort(-side[top])]])
+                strongest.append(which[top[np.argsort(-side[top])]])
     return forces.reshape(-1, 3), strongest
 
 
