@@ -10,6 +10,7 @@ from ocplab.cli.output import as_json, emit, say, show_pairs, show_rows
 from ocplab.cli.results import GLANCE, show_job, show_table, show_trial
 from ocplab.client import Client
 from ocplab.connection import route
+from ocplab.errors import Refused
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -90,6 +91,11 @@ def trials(shown: tuple[str, ...], limit: int, json: bool, **filters: Any) -> No
         }
         for trial in found["items"]
     ]
+    for name in shown:
+        if rows and not any(name in trial for trial in rows):
+            raise Refused(
+                f"--show: none of these trials has '{name}'. Write it like metrics.auc or params.hidden."
+            )
     swept = [f"params.{name}" for trial in rows for name in trial["swept"]]
     measured = dict.fromkeys(name for trial in rows for name in trial["metrics"])
     metrics = [f"metrics.{name}" for name in by_interest(measured)]

@@ -40,7 +40,7 @@ def demo(comparison: bool) -> None:
 def _run(client: Client, request: "JobRequest") -> Record:
     click.echo()
     say(request.name or "", "bold")
-    return watch(client, client.submit(**request.model_dump() | {"tags": ["demo"]}))
+    return watch(client, client.submit(**request.model_dump(exclude={"tags"}), tags=["demo"]))
 
 
 def _show_claims(client: Client, job: Record) -> None:
