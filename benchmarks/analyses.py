@@ -46,6 +46,7 @@ def costs(name: str, language: Language, *, network: bool) -> Iterator[Figure]:
     name = f"{len(language.corpus):,} {name}"
     yield Figure(f"`cooccurrence`, {name}", cpu_seconds(lambda: cooccurrence(afresh(language))))
     training = split_lexicon(language, HOLDOUT).training
+    model: Network | Ngram
     if network:
         model, what = Network.fit(NetworkSettings(), training), "a network of 5 units"
     else:
