@@ -52,7 +52,10 @@ def parse_features(upload: Upload) -> Inventory:
             spaced, f"the segment {quoted(spaced)} holds a space, which in a form separates segments."
         )
     if not (specified := rest[1:].filled.any(axis=int(layout == "rows"))).all():
-        upload.notes.append(f"The segment {quoted(segments[specified.argmin()])} has no feature values.")
+        raise segment_cells.refusal(
+            empty := segments[specified.argmin()],
+            f"{quoted(empty)} has no feature values. Remove it, or write 0 if it is a segment without any.",
+        )
     features = feature_cells.distinct_names("the feature")
     return Inventory(segments, features, np.ascontiguousarray(values if layout == "rows" else values.T))
 

@@ -10,14 +10,15 @@ from ocp_models.arrays import Floats, Ints
 from ocp_models.data.tableaux import Tableaux
 from ocp_models.errors import InputError
 from ocp_models.formats.grouping import subgroup
-from ocp_models.formats.numerals import is_number, read_numbers
+from ocp_models.formats.numerals import check_no_total, is_number, read_numbers
 from ocp_models.formats.sheet import Sheet, label, quoted
 from ocp_models.formats.upload import Upload
 
 END = "[end of tableaux]"
 TAB_PROB = ("tab prob", "tabprob")
 _HIDDEN = re.compile("hidden( structure)?")
-_PROPORTION = re.compile("prob(abilit(y|ies)|s)?|proportions?")
+_PROBABILITY = re.compile("prob(abilit(y|ies)|s)?|proportions?")
+_NOT_COUNTS = re.compile(r"\b(prob(abilit(y|ies)|s)?|proportions?|per ?cent(ages?)?|rel(ative)?|expected)\b")
 _FREQUENCY = re.compile(
     r"|.*(freq|count|prob|observ|token|winner|optim|percent|proportion).*|[nfp]|obs|num(ber)?"
 )
@@ -30,7 +31,7 @@ class _Layout:
     frequency: int
     hidden: bool
     tableau_frequency: bool
-    probabilities: bool
+    proportions: bool
 
     @property
     def first_constraint(self) -> int:
@@ -49,6 +50,8 @@ def parse_tableaux(upload: Upload) -> Tableaux:
     columns[: layout.first_constraint] = True
     body = _with_inputs(table[top:].columns(columns))
     weights, violations = _numbers(upload, body, layout)
+    if len(body) > 2 and not body.filled[-1, layout.first_constraint :].any():
+        check_no_total(body.columns([1]), np.nan_to_num(weights[:, 0]))
 
     first_of_input, input_of_row = subgroup(np.zeros(len(body), int), body.codes[:, 0])
     first_of_candidate, candidate_of_row = subgroup(input_of_row, body.codes[:, 1])
@@ -65,7 +68,7 @@ def parse_tableaux(upload: Upload) -> Tableaux:
             f"Rows that repeat an earlier candidate had their frequencies pooled: {repeats:,}."
         )
 
-    frequencies, proportions = weights[:, 0], layout.probabilities
+    frequencies, proportions = weights[:, 0], layout.proportions
     if layout.tableau_frequency:
         frequencies, proportions = _counts(
             upload, body, weights, input_of_row, first_of_candidate, layout.frequency + 1
@@ -98,8 +101,8 @@ def _layout(upload: Upload, table: Sheet) -> _Layout:
     words += [""] * 5
     hidden = bool(_HIDDEN.fullmatch(words[2]))
     at = 2 + hidden
-    layout = _Layout(at, hidden, words[at + 1] in TAB_PROB, bool(_PROPORTION.fullmatch(words[at])))
-    if not len(table) or table.width <= layout.first_constraint:
+    tableau_frequency = words[at + 1] in TAB_PROB
+    if not len(table) or table.width <= at + 1 + tableau_frequency:
         raise InputError(
             "Tableaux need columns for the input, the candidate and the frequency, then one for each "
             "constraint, with tabs, commas or semicolons between them."
@@ -114,11 +117,11 @@ def _layout(upload: Upload, table: Sheet) -> _Layout:
             f"{quoted(third)} stands over the column of frequencies. If it is a constraint, insert that "
             "column before it. If not, call it 'frequency', or state format=maxent.ot.",
         )
-    hgr = hidden or layout.tableau_frequency or (layout.probabilities and bool(words[0]))
+    hgr = hidden or tableau_frequency or bool(words[0] and _PROBABILITY.fullmatch(words[at]))
     if stated == "hgr" and not hgr:
         raise header.refusal(header.filled, "HGR's header starts input, output, [hidden], probability.")
     upload.understood["format"] = "hgr" if hgr else stated or ("maxent.ot" if words[0] else "otsoft")
-    return layout
+    return _Layout(at, hidden, tableau_frequency, "%" in third or bool(_NOT_COUNTS.search(words[at])))
 
 
 def _is_second_header(table: Sheet) -> bool:

@@ -10,7 +10,6 @@ from itertools import islice, repeat
 from typing import Any
 
 import chardet
-import clevercsv
 
 from ocp_models.errors import InputError
 from ocp_models.formats.limits import MAX_BYTES, MAX_CELLS, MAX_ROWS, check_size
@@ -110,6 +109,8 @@ def _delimiter(text: str) -> str:
     # Names and numbers hold commas, at times so evenly as to mislead the detector, but never tabs.
     if 2 * sum("\t" in line for line in lines) >= len(lines):
         return "tab"
+    import clevercsv  # It is slow to load, and few files need it.
+
     dialect = clevercsv.Detector().detect(
         "\n".join(lines), delimiters=[_DELIMITERS[name] for name in present]
     )

@@ -83,3 +83,10 @@ def test_a_matrix_is_matched_by_name():
 def test_refusals(kind, data, phrases):
     with pytest.raises(InputError, match=mentions(*phrases)):
         understand(kind, data)
+
+
+def test_a_stray_last_line_isnt_a_segment():
+    chart = "\tvoice\tnasal\nb\t+\t-\nm\t+\t+\n"
+    with pytest.raises(InputError, match=r"Row 4.*'END' has no feature values"):
+        table("features", chart + "END\n")
+    assert "h" in table("features", chart + "h\t0\n")["segment"]

@@ -9,6 +9,7 @@ from ocp_models.bundled import load
 from ocp_models.data.tableaux import Tableaux
 from ocp_models.errors import InputError
 from ocp_models.formats.otsoft import write_otsoft
+from ocp_models.formats.reading import read
 from tests.formats.saving import mentions, table, understand
 
 HEADER = "\t\t\tA\tB\n"
@@ -149,3 +150,17 @@ def test_names_that_otsoft_cannot_hold_are_refused(name):
     tableaux = load("example-tableaux")
     with pytest.raises(InputError, match="OTSoft"):
         write_otsoft(replace(tableaux, inputs=(name, *tableaux.inputs[1:])))
+
+
+@pytest.mark.parametrize(
+    ("header", "counted"),
+    [("%", False), ("Percent", False), ("freq (%)", False), ("rel. freq", False), ("Observed", True)],
+)
+def test_whole_percentages_arent_counts(header, counted):
+    text = f"input\toutput\t{header}\tA\nx\ta\t70\t0\nx\tb\t30\t1\n"
+    assert read("tableaux", text.encode()).value.counted == counted
+
+
+def test_a_row_of_totals_isnt_a_candidate():
+    with pytest.raises(InputError, match=r"Row 4.*total"):
+        table("tableaux", HEADER + "x\ta\t7\t1\n\tb\t3\t\t1\n\tTotal\t10\n")
