@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from analysis.comparison.nested import likelihood_ratio_tests
 from analysis.comparison.observations import Observations, stored_probabilities
 from analysis.comparison.ranking import Ranking, rank
 from analysis.comparison.verdict import PAIR_COLUMNS, TRIAL_COLUMNS, Measure, labels, listed, verdict
+from analysis.tableaux.evaluation import ROUGH
 from ocp_models.report import Report, Table
 
 _LEAST_LEAD = 2.0
@@ -45,7 +47,26 @@ def compare_grammars(entrants: Sequence[Entrant], lapse: float) -> Report:
         report, order = verdict(entrants, None, _measure(_LEAST_LEAD), columns, remark), fitted
     if full:
         report |= Report(tables={"disagreements": full.disagreements(order)}, notes={"summary": _CRITERIA})
-    return report | likelihood_ratio_tests(fitted if counted else [])
+    return report | _doubts(entrants) | likelihood_ratio_tests(fitted if counted else [])
+
+
+def _doubts(entrants: Sequence[Entrant]) -> Report:
+    """What single trials say against their own numbers, which a reader of the verdict wouldn't see."""
+    sentences = []
+    for entrant in entrants:
+        fits = [*entrant.full, *chain.from_iterable(entrant.folds)]
+        if stalled := sum(not fit.metrics["converged"] for fit in fits):
+            sentences.append(
+                f"{stalled} of the {len(fits)} fits of {entrant.label} did not converge, so its scores may "
+                "be too low."
+            )
+        if (error := max((fit.metrics.get("probability_error") or 0.0 for fit in fits), default=0)) >= ROUGH:
+            sentences.append(
+                f"The probabilities of {entrant.label} are estimates, good to about {error:.1g}."
+            )
+        if entrant.metric("diverging"):
+            sentences.append(f"The data set no finite value for some constraints of {entrant.label}.")
+    return Report(notes={"fits": " ".join(sentences)} if sentences else {})
 
 
 def _measure(least: float) -> Measure:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,9 @@ from ocp_models.grammars.interface import NO_SAMPLE_SIZE, Grammar, Prediction, P
 from ocp_models.progress import Progress, silent
 from ocp_models.report import Column, Report, Table
 
+ROUGH = 5e-4
+"""An error in a probability that shows in its third decimal, and so is worth a reader's notice."""
+
 
 @dataclass(frozen=True, eq=False)
 class Scored:
@@ -24,13 +27,15 @@ class Scored:
     tableaux: Tableaux
     prediction: Prediction
     impossible: Bools
+    why_impossible: str
 
     @classmethod
     def of(cls, grammar: Grammar[Any], tableaux: Tableaux, progress: Progress = silent) -> Scored:
-        return cls(tableaux, grammar.predict(tableaux, progress), grammar.impossible(tableaux))
+        prediction = grammar.predict(tableaux, progress)
+        return cls(tableaux, prediction, grammar.impossible(tableaux), grammar.why_impossible)
 
     def against(self, frequencies: Floats) -> Scored:
-        return Scored(self.tableaux.with_frequencies(frequencies), self.prediction, self.impossible)
+        return replace(self, tableaux=self.tableaux.with_frequencies(frequencies))
 
     @cached_property
     def bounded(self) -> Bools:
@@ -53,7 +58,7 @@ class Scored:
             return "The tableaux have no observations."
         if self.bounded.any():
             return (
-                f"The theory can never produce {self.named(self.bounded)} (harmonically bounded). "
+                f"The grammar can never produce {self.named(self.bounded)} ({self.why_impossible}). "
                 "A likelihood over the other observations would look better than a rival's over all of them."
             )
         lost = (self.tableaux.frequencies > 0) & np.isinf(self.prediction.log_probabilities)
@@ -170,7 +175,7 @@ def _headline(grammar: Grammar[Any], scored: Scored) -> str:
             said.append("The fit did not converge.")
         if diverging := [name for p in fitting.problems if p.kind == "diverging" for name in p.constraints]:
             said.append(f"The data set no finite value for {listed(diverging)}.")
-    if scored.prediction.error >= 5e-4:
+    if scored.prediction.error >= ROUGH:
         said.append(f"Its probabilities are estimates, good to about {scored.prediction.error:.1g}.")
     return " ".join(said)
 

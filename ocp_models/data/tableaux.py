@@ -99,7 +99,8 @@ class Tableaux:
 
     def with_frequencies(self, frequencies: Floats) -> Tableaux:
         """The same tableaux with other observations, sharing whatever has been worked out about them."""
-        other = replace(self, frequencies=np.asarray(frequencies, dtype=float))
+        # A part of some proportions isn't counts, even where it happens to be whole.
+        other = replace(self, frequencies=np.asarray(frequencies, dtype=float), proportions=not self.counted)
         vars(other)["unobserved"] = self.unobserved
         return other
 

@@ -94,6 +94,7 @@ class Grammar(ABC, Generic[S]):
     settings: ClassVar[type[Settings]]
     strict: ClassVar[bool] = False
     """Whether constraints interact by strict domination, and not by adding up."""
+    why_impossible: ClassVar[str] = "harmonically bounded"
 
     @classmethod
     @abstractmethod
@@ -126,7 +127,7 @@ class Grammar(ABC, Generic[S]):
         return self.predict(tableaux).probabilities
 
     def impossible(self, tableaux: Tableaux) -> Bools:
-        """Which candidates can never win, because they are harmonically bounded."""
+        """Which candidates can never win."""
         return np.zeros(len(tableaux.candidates), dtype=bool)
 
     def report(self) -> Report:

@@ -18,7 +18,8 @@ class Pool:
     """Each distinct tableau is a *contest* among *profiles*, which are its distinct rows of violations.
 
     An *outcome* is what can be observed: the candidates whose parses have the same profiles, its *members*.
-    Parses that share a profile tie under every grammar, and share its probability equally.
+    Parses that share a profile tie under every grammar, and share its probability equally. Profiles and
+    outcomes both stand in the order of their contests.
     """
 
     constraints: tuple[str, ...]
@@ -65,6 +66,11 @@ class Pool:
 
     def log_candidates(self, log_profiles: Floats) -> Floats:
         return np.minimum(self.log_outcomes(log_profiles), 0.0)[self.outcome_of_candidate]
+
+    def log_candidates_from(self, probabilities: Floats) -> Floats:
+        """The same from the profiles' probabilities, of which some may be 0."""
+        with np.errstate(divide="ignore"):
+            return self.log_candidates(np.log(probabilities))
 
     def candidates_with(self, profiles: Bools) -> Bools:
         """The candidates that have a parse among these profiles."""
@@ -148,7 +154,7 @@ def pooled(tableaux: Tableaux, constraints: tuple[str, ...] | None = None, *, or
 
 @lru_cache(maxsize=16)
 def _pooled(tableaux: Tableaux, constraints: tuple[str, ...], ordinal: bool) -> Pool:
-    violations = tableaux.select(constraints, "The grammar's constraints").violations.astype(float)
+    violations = _rounded(tableaux.select(constraints, "The grammar's constraints").violations)
     owner = tableaux.input_of_parse
     if ordinal:
         violations = np.column_stack([_levels(column, owner) for column in violations.T]).astype(float)
@@ -178,12 +184,10 @@ def _pooled(tableaux: Tableaux, constraints: tuple[str, ...], ordinal: bool) -> 
         members, member_starts = np.arange(starts[-1]), np.arange(starts[-1] + 1)
         outcome_of_candidate = profiles
     else:
-        outcomes: dict[tuple[int, ...], int] = {}
         spans = np.searchsorted(tableaux.candidate_of_parse, np.arange(len(tableaux.candidates) + 1))
-        outcome_of_candidate = [
-            outcomes.setdefault(tuple(sorted(profiles[start:end])), len(outcomes))
-            for start, end in pairwise(spans.tolist())
-        ]
+        parsed = [tuple(sorted(profiles[start:end])) for start, end in pairwise(spans.tolist())]
+        outcomes = {outcome: number for number, outcome in enumerate(sorted(set(parsed)))}
+        outcome_of_candidate = [outcomes[outcome] for outcome in parsed]
         members = np.array(list(chain.from_iterable(outcomes)))
         member_starts = np.cumsum([0, *map(len, outcomes)])
     return Pool(
@@ -195,6 +199,16 @@ def _pooled(tableaux: Tableaux, constraints: tuple[str, ...], ordinal: bool) -> 
         member_starts,
         np.array(outcome_of_candidate),
     )
+
+
+def _rounded(violations: Floats) -> Floats:
+    """Fractions to 14 digits of their column's largest, so that a computed 0.1 + 0.2 ties with 0.3."""
+    rounded = violations.astype(float)
+    fractional = rounded != np.rint(rounded)
+    for k in np.flatnonzero(fractional.any(axis=0)):
+        digits = np.clip(14 - np.ceil(np.log10(np.abs(rounded[:, k]).max())), 8, 50)
+        rounded[fractional[:, k], k] = rounded[fractional[:, k], k].round(int(digits))
+    return rounded
 
 
 def _runs(ordered: tuple[int, ...]) -> tuple[list[int], list[int]]:

@@ -96,3 +96,10 @@ class PartialOrderSettings(Settings):
     starts: int = Field(
         100, ge=1, le=100_000, description="Starting points of the search for the best stratified order."
     )
+    lapse: float = Field(
+        0.0,
+        ge=0,
+        le=0.5,
+        description="The share of outputs that the search may put down to slips, spread evenly over an "
+        "input's candidates. At 0 the order must produce every attested form, however rare.",
+    )

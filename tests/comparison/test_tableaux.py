@@ -193,3 +193,19 @@ class TestPartlyFinished:
         row = rows_by_model(summary(self.params, trials))["gla"]
         assert row["seeds"] == 1
         assert row["heldout_loglik"] == pytest.approx(by_hand([t for t in trials if t.seed == 2], "gla"))
+
+
+def test_one_slip_doesnt_force_a_partial_order_into_free_variation():
+    data = Tableaux.of(["A", "B"], {"x": {"a": (999, [0, 1]), "b": (1, [1, 0])}})
+    report, _ = compare({"t": data}, tableaux="t", models=["maxent", "partial_order"], folds=2)
+    expected = 999 * math.log(0.9995) + math.log(0.0005)
+    assert rows_by_model(report)["partial_order"]["heldout_loglik"] == pytest.approx(expected)
+
+
+def test_the_verdict_passes_on_what_the_fits_say_against_themselves():
+    data = Tableaux.of(["A", "B"], {"x": {"a": (9, [0, 1]), "b": (0, [1, 0])}})
+    slow = {"learner": "gla", "plasticity": 0.001, "stages": 1, "data_per_stage": 500}
+    models = ["maxent", {"kind": "stochastic_ot", "params": slow}]
+    report, _ = compare({"t": data}, tableaux="t", models=models, folds=2)
+    assert "no finite value for some constraints of maxent" in report.notes["fits"]
+    assert "3 of the 3 fits of stochastic_ot did not converge" in report.notes["fits"]

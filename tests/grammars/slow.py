@@ -85,7 +85,7 @@ def over_all_rankings(tableaux, dominates):
 
 
 def noisy_harmony_shares(tableaux, weights, noise, samples=200_000):
-    draws = np.random.default_rng(0).normal(weights, noise, (samples, len(weights)))
+    draws = np.random.default_rng(7).normal(weights, noise, (samples, len(weights)))
     shares = np.zeros(len(tableaux.candidates))
     for i in range(len(tableaux.inputs)):
         parses = np.flatnonzero(tableaux.input_of_parse == i)

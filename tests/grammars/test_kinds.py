@@ -202,3 +202,22 @@ def test_given_values_need_no_observations():
     trial = Direct(data=CODAS.unobserved).run("maxent", tableaux="data", values={"NC": 0, "Mx": 0, "Dp": 0})
     assert trial.table("predictions")["predicted"] == pytest.approx([1 / 3] * 3 + [1 / 2] * 4)
     assert (trial.metrics["loglik"], trial.notes["loglik"]) == (None, "The tableaux have no observations.")
+
+
+@pytest.mark.parametrize("kind", THEORIES)
+@pytest.mark.parametrize("twins", [(0.1 + 0.2, 0.3), (1 - 0.9 - 0.1, 0), (1e-200, 0)])
+def test_rounding_in_computed_violations_breaks_no_tie(kind, twins):
+    rows = {"a": (2, [twins[0], 1]), "twin": (2, [twins[1], 1]), "b": (4, [1, 0])}
+    trial = Direct(data=Tableaux.of(["A", "B"], {"x": rows})).run(kind, tableaux="data")
+    assert trial.table("predictions")["predicted"] == pytest.approx([0.25, 0.25, 0.5], abs=1e-3)
+
+
+def test_a_fold_of_proportions_has_no_sample_size_even_if_it_is_whole():
+    inputs = {"x": {"a": (1, [0, 1]), "b": (0, [1, 0])}, "y": {"a": (0.5, [0, 2]), "b": (0.5, [1, 0])}}
+    trials = Direct(data=Tableaux.of(["A", "B"], inputs)).job("maxent", tableaux="data", folds=2)
+    assert [(trial.metrics["observations"], trial.metrics["aic"]) for trial in trials] == [(None, None)] * 2
+
+
+def test_a_form_that_only_the_order_excludes_isnt_simply_called_bounded():
+    trial = Direct(data=CODAS, order=CODA_ON_TOP).run("partial_order", tableaux="data", ranking="order")
+    assert "ruled out by the order" in trial.notes["loglik"]

@@ -91,3 +91,21 @@ def test_the_fit_inverts_the_closed_form_and_names_a_weight_that_runs_off():
 def test_the_finnish_genitives(reference):
     tableaux = read_tableaux(reference / "tableaux/anttila_finnish_genitives.txt")
     assert loglik(fit("noisy_hg", tableaux), tableaux) >= -930.8
+
+
+def test_sampling_takes_over_where_the_lattice_is_too_coarse(monkeypatch):
+    monkeypatch.setattr(noisy_hg, "PREDICTION_WORK", 0)
+    tableaux = generated(1, inputs=1, candidates=40, constraints=8)
+    grammar = given("noisy_hg", tableaux, np.zeros(8))
+    prediction = grammar.predict(tableaux)
+    assert "samples" in prediction.method
+    assert prediction.error < 0.004
+    expected = noisy_harmony_shares(tableaux, np.zeros(8), 2, 120_000)
+    assert prediction.probabilities == pytest.approx(expected, abs=0.004)
+    assert ((prediction.probabilities == 0) & (expected > 1e-4)).sum() == 0
+
+
+def test_candidates_that_all_but_coincide_dont_bound_each_other():
+    rows = {"a": (5, [1e13, 0]), "twin": (5, [1e13 + 1, 0]), "b": (5, [0, 1e13])}
+    tableaux = Tableaux.of(["A", "B"], {"x": rows})
+    assert given("noisy_hg", tableaux, [1, 1]).probabilities(tableaux)[2] == pytest.approx(0.5)

@@ -75,3 +75,31 @@ def test_categorical_data_get_a_ranking_that_derives_them(reference):
 def test_the_hasse_diagram_has_no_implied_edges():
     table = PartialOrder.given({"A": 3, "B": 2, "C": 2, "D": 1}).report().tables["dominations"]
     assert {row["higher"] + row["lower"] for row in table.rows()} == {"AB", "AC", "BD", "CD"}
+
+
+def test_twin_inputs_may_group_their_parses_differently():
+    one, other = [[1, 0, 0], [0, 1, 0], [0, 0, 1]], [[1, 0, 0], [0, 1, 1]]
+    tableaux = Tableaux(
+        constraints=(*"ABC",),
+        abbreviations=(*"ABC",),
+        inputs=(*"xyz",),
+        candidates=(*"ababab",),
+        input_of_candidate=np.repeat(np.arange(3), 2),
+        frequencies=np.array([1.0, 1, 1, 1, 90, 0]),
+        parses=(*"pqrstuvw",),
+        candidate_of_parse=np.array([0, 0, 1, 2, 3, 4, 5, 5]),
+        violations=np.array([*one, *other, *one], dtype=float),
+    )
+    with np.errstate(divide="ignore"):
+        logs = [
+            np.log(over_all_rankings(tableaux, np.greater.outer(heights, heights)))[:5]
+            for heights in product(range(3), repeat=3)
+        ]
+    best = max(np.array(logs) @ tableaux.frequencies[:5])
+    assert loglik(fit("partial_order", tableaux), tableaux) == pytest.approx(best)
+
+
+@pytest.mark.parametrize(("slips", "lapse", "expected"), [(1, 0, 0.5), (1, 0.001, 1), (200, 0.001, 0.5)])
+def test_a_lapse_lets_the_search_give_up_a_rare_form(slips, lapse, expected):
+    tableaux = Tableaux.of(["A", "B"], {"x": {"a": (900, [0, 1]), "b": (slips, [1, 0])}})
+    assert fit("partial_order", tableaux, lapse=lapse).probabilities(tableaux)[0] == expected

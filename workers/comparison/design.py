@@ -12,7 +12,7 @@ from workers.families.lexicon import LexiconParams, load_language
 from workers.families.phonotactic import SegmentalParams
 from workers.kind import Inputs
 
-SHARED = frozenset(["tableaux", "split", *SegmentalParams.model_fields])
+SHARED = frozenset(["tableaux", "split", "lapse", *SegmentalParams.model_fields])
 """The parameters that decide what a model sees and how it is tested."""
 
 DEFAULT_MODELS: dict[Family, tuple[ModelEntry, ...]] = {
@@ -45,7 +45,8 @@ def shared_design(params: Params, inputs: Inputs) -> tuple[dict[str, Any], dict[
         forms = len(load_language(SegmentalParams(**data), inputs).corpus)
         folds = _folds(params.folds, _LEXICON_FOLDS, forms, "distinct forms")
     else:
-        data = {"tableaux": params.tableaux}
+        # An order can't make a form rare, so it is searched for under the lapse that will score it.
+        data = {"tableaux": params.tableaux, "lapse": params.lapse}
         folds, split = _tableau_split(params, inputs.dataset(params.tableaux, Tableaux))
     return data, {"folds": folds, "split_seed": params.split_seed, **split} if folds else {}
 

@@ -39,26 +39,31 @@ def beats(
     return lead > 0
 
 
-def sample_winners(pool: Pool, contests: Ints, points: Floats, logs: Floats, progress: Progress) -> None:
-    """Set `logs` for these contests from their winners under each row of selection `points`."""
-    bounds, columns = active_columns(pool)
+def noisy_points(values: Floats) -> Floats:
+    """(samples, constraints): the same draws every time, around values that are in units of the noise."""
+    return np.random.default_rng(0).normal(values, size=(SAMPLES, len(values)))
+
+
+def sampled_shares(
+    pool: Pool, contests: Ints, points: Floats, progress: Progress, *, strict: bool = True
+) -> Floats:
+    """The share of the rows of `points` under which each profile of these contests wins. Others get 0."""
+    (bounds, columns), wins = active_columns(pool), np.zeros(len(pool.violations))
     for done, contest in enumerate(contests):
         start, end = pool.starts[contest : contest + 2]
-        wins = np.zeros(end - start)
         own = columns[bounds[contest] : bounds[contest + 1]]
-        chunk = 1 + 30_000_000 // ((end - start) * len(own))
+        chunk = 1 + 30_000_000 // ((end - start) * len(own) + 1)
         for first in range(0, len(points), chunk):
             progress((done + first / len(points)) / len(contests))
-            _count(pool.violations[start:end], own, points[first : first + chunk], wins)
-        with np.errstate(divide="ignore"):
-            logs[start:end] = np.log(wins / len(points))
+            _count(pool.violations[start:end], own, points[first : first + chunk], strict, wins[start:end])
+    return wins / len(points)
 
 
 @kernel()
-def _count(violations: Floats, columns: Ints, points: Floats, wins: Floats) -> None:
+def _count(violations: Floats, columns: Ints, points: Floats, strict: bool, wins: Floats) -> None:
     for draw in points:
         best = 0
         for profile in range(1, len(violations)):
-            if beats(violations, profile, best, columns, 0, len(columns), draw, True):
+            if beats(violations, profile, best, columns, 0, len(columns), draw, strict):
                 best = profile
         wins[best] += 1

@@ -14,7 +14,7 @@ from ocp_models.data.ranking import Ranking
 from ocp_models.data.tableaux import Tableaux
 from ocp_models.errors import InputError
 from ocp_models.grammars.interface import Fitting, Grammar, Prediction, check_size, refuse_unused
-from ocp_models.grammars.online.draws import sample_winners
+from ocp_models.grammars.online.draws import sampled_shares
 from ocp_models.grammars.pooling import Sample, pooled
 from ocp_models.grammars.ranked.bounding import contenders, dominations, lookalikes
 from ocp_models.grammars.ranked.extensions import SAMPLES, Extensions, TooManySets, sample_extensions
@@ -35,6 +35,7 @@ class PartialOrder(Grammar[PartialOrderSettings]):
     title = "The partial order"
     settings = PartialOrderSettings
     strict = True
+    why_impossible = "harmonically bounded, or ruled out by the order"
 
     @classmethod
     def of(cls, ranking: Ranking) -> Self:
@@ -68,7 +69,11 @@ class PartialOrder(Grammar[PartialOrderSettings]):
         pool = pooled(tableaux, ordinal=True)
         sample = Sample.of(tableaux, pool, contenders(pool))
         graph = survivor_graph(pool, stage(progress, 0, 0.1))
-        heights, certain = Search(sample, graph).run(settings.starts, seed, stage(progress, 0.1, 1))
+        floors, inputs = np.zeros(len(sample.frequencies)), tableaux.input_of_candidate
+        floors[pool.outcome_of_candidate] = (
+            settings.lapse / (1 - settings.lapse) / np.bincount(inputs)[inputs]
+        )
+        heights, certain = Search(sample, graph, floors).run(settings.starts, seed, stage(progress, 0.1, 1))
         heights = compact(heights)
         notes = {"parameters": "A searched order has no number of parameters."}
         if not certain:
@@ -107,20 +112,18 @@ class PartialOrder(Grammar[PartialOrderSettings]):
                 except TooManySets:
                     sampled[contest:] = True
                     break
-        with np.errstate(divide="ignore"):
-            logs = np.log(found)
         estimated = sampled[pool.contest_of_candidate]
         if not sampled.any():
-            return Prediction(pool.log_candidates(logs), estimated)
+            return Prediction(pool.log_candidates_from(found), estimated)
         if self.stratified:
             points: Floats = self.values + np.random.default_rng(0).random((SAMPLES, len(self.values)))
         else:
             points = sample_extensions(self.dominates, self.values, stage(progress, 0.6, 0.8))
-        sample_winners(pool, np.flatnonzero(sampled), points, logs, stage(progress, 0.8, 1))
+        found += sampled_shares(pool, np.flatnonzero(sampled), points, stage(progress, 0.8, 1))
         method = (
             f"There are too many cases to count, so some probabilities are sampled from {SAMPLES:,} rankings."
         )
-        return Prediction(pool.log_candidates(logs), estimated, SAMPLES**-0.5, method)
+        return Prediction(pool.log_candidates_from(found), estimated, SAMPLES**-0.5, method)
 
     def impossible(self, tableaux: Tableaux) -> Bools:
         pool = pooled(tableaux, self.constraints, ordinal=True)

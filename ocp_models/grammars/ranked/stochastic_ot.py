@@ -19,7 +19,7 @@ from ocp_models.grammars.interface import (
     check_size,
     refuse_unused,
 )
-from ocp_models.grammars.online.draws import SAMPLES, SAMPLING_ERROR, sample_winners
+from ocp_models.grammars.online.draws import SAMPLES, SAMPLING_ERROR, noisy_points, sampled_shares
 from ocp_models.grammars.online.gla import Rule, learn
 from ocp_models.grammars.pooling import Sample, pooled
 from ocp_models.grammars.ranked.bounding import contenders, dominations, lookalikes, settled_strata
@@ -99,15 +99,15 @@ class StochasticOT(NoisyGrammar[StochasticOTSettings]):
     def predict(self, tableaux: Tableaux, progress: Progress = silent) -> Prediction:
         pool = pooled(tableaux, self.constraints, ordinal=True)
         graph, points = survivor_graph(pool, stage(progress, 0, 0.3)), self.values / self.noise
-        with np.errstate(divide="ignore"):
-            logs = np.log(probabilities(pool, graph, points, stage(progress, 0.3, 0.6)))
+        found = probabilities(pool, graph, points, stage(progress, 0.3, 0.6))
         sampled = graph.too_large[pool.contest_of_candidate]
         if not sampled.any():
-            return Prediction(pool.log_candidates(logs), sampled)
-        draws = np.random.default_rng(0).normal(points, size=(SAMPLES, len(points)))
-        sample_winners(pool, np.flatnonzero(graph.too_large), draws, logs, stage(progress, 0.6, 1))
+            return Prediction(pool.log_candidates_from(found), sampled)
+        found += sampled_shares(
+            pool, np.flatnonzero(graph.too_large), noisy_points(points), stage(progress, 0.6, 1)
+        )
         method = f"{TOO_LARGE}, so their probabilities are sampled from {SAMPLES:,} rankings."
-        return Prediction(pool.log_candidates(logs), sampled, SAMPLING_ERROR, method)
+        return Prediction(pool.log_candidates_from(found), sampled, SAMPLING_ERROR, method)
 
     def impossible(self, tableaux: Tableaux) -> Bools:
         pool = pooled(tableaux, self.constraints, ordinal=True)

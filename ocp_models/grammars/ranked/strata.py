@@ -15,6 +15,8 @@ MOST_EXHAUSTIVE = 6
 """With up to this many contested constraints, every stratified order of them is tried."""
 SEARCH_WORK = 3_000_000
 """The edges that the search may visit for each start that it is allowed."""
+WALL = -1e9
+"""In effect the logarithm of 0, but finite, so that one ruled-out form is still better than two."""
 
 
 def stratified_probabilities(pool: Pool, graph: Graph, heights: Ints) -> Floats:
@@ -51,13 +53,15 @@ def compact(heights: Ints | Floats) -> Ints:
 class Search:
     """Iterated local search, in which a move takes one constraint to another stratum or to a new one."""
 
-    def __init__(self, sample: Sample, graph: Graph) -> None:
+    def __init__(self, sample: Sample, graph: Graph, floors: Floats) -> None:
+        """`floors` is added to each outcome's probability, and is 0 unless there is a lapse."""
         self.base, contested = settled_strata(sample)
         self.movable = np.flatnonzero(contested)
         pool, self.graph = sample.pool, graph.towards(sample.attested)
         frequencies = sample.frequencies * ~graph.too_large[pool.contest_of_outcome]
         outcomes = np.searchsorted(pool.contest_of_outcome, np.arange(pool.contests + 1))
         self.data = (outcomes, pool.member_starts, pool.members, pool.multiplicity, frequencies)
+        self.floors = floors
         self.contests = np.flatnonzero(sample.totals * ~graph.too_large)
         roots = graph.roots[self.contests]
         active = np.zeros((len(contested), len(roots)), dtype=bool)
@@ -75,8 +79,8 @@ class Search:
         if count <= MOST_EXHAUSTIVE:
             return self._heights(self._try_all(progress)), True
         random = np.random.default_rng(seed)
-        best = self._climb(np.zeros(count, dtype=np.int64), -np.inf, random, lambda _: progress(0))
-        current, top = best, self._score(best, -np.inf)
+        best = self._settle(np.zeros(count, dtype=np.int64), WALL, random, lambda _: progress(0))
+        current, top = best, self._score(best)
         standing = top
         for done in range(1, starts):
             share = max(done / starts, self.work / (starts * SEARCH_WORK))
@@ -90,9 +94,8 @@ class Search:
             levels = 2 * current
             kicked = random.choice(count, random.integers(2, 2 + min(count, 12) // 2), replace=False)
             levels[kicked] = random.integers(-1, levels.max() + 2, len(kicked))
-            for cost in (-random.uniform(3, 12), -1e9):
-                levels = self._climb(compact(levels), cost, random, tick)
-            score = self._score(levels, -np.inf)
+            levels = self._settle(compact(levels), -random.uniform(3, 12), random, tick)
+            score = self._score(levels)
             if score >= standing - 2 * random.exponential() or done % 10 == 0:
                 current, standing = levels, score
             if score > top + self.tolerance or (score > top - self.tolerance and levels.max() < best.max()):
@@ -105,14 +108,18 @@ class Search:
         heights[self.movable] = levels
         return heights
 
-    def _scores(self, heights: Ints, k: int, places: Ints, contests: Ints, cost: float) -> Floats:
+    def _scores(
+        self, heights: Ints, k: int, places: Ints, contests: Ints, cost: float, floors: Floats
+    ) -> Floats:
         scores = np.zeros(len(places))
-        _score_places(self.graph.layout, self.data, contests, heights, k, places, cost, *self.scratch, scores)
+        _score_places(
+            self.graph.layout, (*self.data, floors), contests, heights, k, places, cost, *self.scratch, scores
+        )
         return scores
 
-    def _score(self, levels: Ints, cost: float) -> float:
+    def _score(self, levels: Ints) -> float:
         heights = self._heights(levels)
-        return float(self._scores(heights, 0, heights[:1].copy(), self.contests, cost)[0])
+        return float(self._scores(heights, 0, heights[:1].copy(), self.contests, -np.inf, self.floors)[0])
 
     def _try_all(self, progress: Progress) -> Ints:
         count = len(self.movable)
@@ -121,11 +128,18 @@ class Search:
         for done, order in enumerate(sorted(orders, key=lambda o: max(o, default=0))):
             progress(done / len(orders))
             levels = np.array(order, dtype=np.int64)
-            if (score := self._score(levels, -np.inf)) > top + self.tolerance:
+            if (score := self._score(levels)) > top + self.tolerance:
                 best, top = levels, score
         return best
 
-    def _climb(self, levels: Ints, cost: float, random: np.random.Generator, progress: Progress) -> Ints:
+    def _settle(self, levels: Ints, cost: float, random: np.random.Generator, progress: Progress) -> Ints:
+        """Climb at this cost, then on the true score. A lapse from the start gives up on forms too soon."""
+        levels = self._climb(levels, cost, np.zeros_like(self.floors), random, progress)
+        return self._climb(levels, WALL, self.floors, random, progress)
+
+    def _climb(
+        self, levels: Ints, cost: float, floors: Floats, random: np.random.Generator, progress: Progress
+    ) -> Ints:
         """Move constraints while that helps. `cost` is the log probability of a form that is ruled out."""
         heights, moved = self._heights(2 * levels), True
         places = np.arange(-1, 2 * levels.max() + 2)
@@ -133,7 +147,7 @@ class Search:
             moved = False
             for k in random.permutation(self.movable).tolist():
                 progress(0)
-                scores = self._scores(heights, k, places, self.touched[k], cost)
+                scores = self._scores(heights, k, places, self.touched[k], cost, floors)
                 self.work += len(places) * int(self.sizes[self.touched[k]].sum())
                 best, now = scores.argmax(), scores[heights[k] + 1]
                 if scores[best] > now + self.tolerance + 1e-12 * abs(now):
@@ -146,7 +160,7 @@ class Search:
         """Merge neighbouring strata wherever the data don't ask for the difference."""
         for level in range(levels.max(), 0, -1):
             merged = levels - (levels >= level)
-            if self._score(merged, -np.inf) >= score - self.tolerance:
+            if self._score(merged) >= score - self.tolerance:
                 levels = merged
         return levels
 
@@ -154,7 +168,7 @@ class Search:
 @kernel()
 def _score_places(
     layout: Layout,
-    data: tuple[Ints, Ints, Ints, Floats, Floats],
+    data: tuple[Ints, Ints, Ints, Floats, Floats, Floats],
     contests: Ints,
     heights: Ints,
     k: int,
@@ -165,7 +179,7 @@ def _score_places(
     scores: Floats,
 ) -> None:
     """The log-likelihood of these contests with constraint k at each of these heights."""
-    outcomes, member_starts, members, multiplicity, frequencies = data
+    outcomes, member_starts, members, multiplicity, frequencies, floors = data
     home = heights[k]
     for i, place in enumerate(places):
         heights[k] = place
@@ -173,7 +187,7 @@ def _score_places(
         for contest in contests:
             for outcome in range(outcomes[contest], outcomes[contest + 1]):
                 if frequencies[outcome] > 0:
-                    total = 0.0
+                    total = floors[outcome]
                     for member in range(member_starts[outcome], member_starts[outcome + 1]):
                         total += found[members[member]] / multiplicity[members[member]]
                     scores[i] += frequencies[outcome] * (np.log(total) if total > 0 else cost)

@@ -166,7 +166,8 @@ def vertices(pool: Pool) -> Bools:
         start, end = pool.starts[contest : contest + 2]
         points = np.vstack([scaled[start:end].T, np.ones(end - start)])
         for i in range(end - start):
-            others = points.copy()
+            # Of two points that all but coincide, each lies within the rest, and one must stay.
+            others = points * corners[start:end]
             others[:, i] = 0
             corners[start + i] = nnls(others, points[:, i], maxiter=30 * (end - start))[1] > 1e-3 * ROUNDING
     return corners

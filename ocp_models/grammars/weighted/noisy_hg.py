@@ -14,6 +14,7 @@ from ocp_models.data.ranking import Ranking
 from ocp_models.data.tableaux import Tableaux
 from ocp_models.grammars.climbing import climb
 from ocp_models.grammars.interface import Fitting, NoisyGrammar, Prediction, check_size, refuse_unused
+from ocp_models.grammars.online.draws import SAMPLES, SAMPLING_ERROR, noisy_points, sampled_shares
 from ocp_models.grammars.online.gla import Rule, learn
 from ocp_models.grammars.pooling import Pool, Sample, pooled
 from ocp_models.grammars.weighted.geometry import identify, separation, vertices
@@ -27,6 +28,8 @@ TOLERANCE = 1e-5
 """A probability is settled when a lattice four times as large moves it by less than this, and by under 1%."""
 FIT_WORK, PREDICTION_WORK, CHUNK_WORK = 3_000_000, 15_000_000, 1_000_000
 """The most points × rivals: for one likelihood, for one finer lattice, and between progress reports."""
+FEW_WINS = 25
+"""A profile that wins fewer of the samples than this is known better from the lattice."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,25 +77,38 @@ class NoisyHG(NoisyGrammar[NoisyHGSettings]):
         for level, points in enumerate(RULES):
             if not len(profiles) or (level > 1 and points * _rivals(pool, profiles).sum() > PREDICTION_WORK):
                 break
-            part = stage(progress, level / len(RULES), (level + 1) / len(RULES))
+            part = stage(progress, level / (len(RULES) + 1), (level + 1) / (len(RULES) + 1))
             finer, _, dimensions = _evaluate(pool, profiles, weights, weights, points, part)
             estimated[profiles] = dimensions > 0
             errors[profiles], found[profiles] = np.abs(finer - found[profiles]) * (dimensions > 0), finer
             unsettled = errors[profiles] >= np.minimum(TOLERANCE, 0.01 * finer)
             profiles = profiles[(unsettled | (level == 0)) & (dimensions > 0)]
-        totals = np.add.reduceat(found, pool.starts[:-1])
-        with np.errstate(divide="ignore"):
-            logs = pool.log_candidates(np.log(found / totals[pool.contest_of_profile]))
-        error = float(max(errors.max(), np.abs(totals - 1).max()))
+        firsts = pool.starts[:-1]
+        errors = np.maximum(np.maximum.reduceat(errors, firsts), np.abs(np.add.reduceat(found, firsts) - 1))
+        source = "deterministic lattice integration"
+        if len(rough := np.flatnonzero(errors > SAMPLING_ERROR)):
+            part = stage(progress, len(RULES) / (len(RULES) + 1), 1)
+            found, errors[rough] = _with_samples(pool, rough, weights, found, part), SAMPLING_ERROR
+            source += f" or, where that is less accurate, from {SAMPLES:,} samples"
+        logs = pool.log_candidates_from(found / np.add.reduceat(found, firsts)[pool.contest_of_profile])
+        error = float(errors.max())
         method = (
             "With more than two candidates, Noisy HG has no closed form. Those probabilities come from "
-            f"deterministic lattice integration, and are good to about {error:.1g}."
+            f"{source}, and are good to about {error:.1g}."
         )
         return Prediction(logs, pool.candidates_with(estimated), error, method)
 
     def impossible(self, tableaux: Tableaux) -> Bools:
         pool = pooled(tableaux, self.constraints)
         return ~pool.candidates_with(vertices(pool))
+
+
+def _with_samples(pool: Pool, contests: Ints, weights: Floats, found: Floats, progress: Progress) -> Floats:
+    """The lattice's probabilities, with sampled ones for all but the rare profiles of these contests."""
+    shares = sampled_shares(pool, contests, noisy_points(weights), progress, strict=False) * vertices(pool)
+    rare = np.where(found > 0, np.minimum(found, 2 * FEW_WINS / SAMPLES), shares)
+    mixed = np.where(shares * SAMPLES >= FEW_WINS, shares, rare)
+    return np.where(np.isin(pool.contest_of_profile, contests), mixed, found)
 
 
 def _rivals(pool: Pool, profiles: Ints) -> Ints:

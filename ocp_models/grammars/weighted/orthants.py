@@ -104,7 +104,7 @@ def _triangulate(rows: Floats, leads: Floats) -> tuple[Floats, Ints, Ints, int]:
     factor, lengths = np.zeros((count, min(count, size))), np.ones(count)
     order, groups = np.zeros(count, np.int64), np.zeros(count + 1, np.int64)
     rank = placed = 0
-    while placed < count:
+    while placed < count and rank < factor.shape[1]:  # Even a NaN mustn't lead past the arrays' ends.
         pivot, limit = 0, -np.inf
         for j in range(count):
             if lengths[j] > 0 and -leads[j] / lengths[j] > limit:
