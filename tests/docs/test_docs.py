@@ -32,9 +32,11 @@ def as_python(language, code):
     if language == "python":
         return code
     if language == "r":
-        return f"__import__('subprocess').run([{require('Rscript')!r}, '-'], input={code.encode()!r}, check=True)\n"
-    script = "".join(line for line in code.splitlines(True) if not line.startswith(tuple(RUN_ELSEWHERE)))
-    return f"__import__('subprocess').run(['bash', '-euo', 'pipefail', '-c', {script!r}], check=True)\n"
+        command = [require("Rscript"), "-e", code]
+    else:
+        script = "".join(line for line in code.splitlines(True) if not line.startswith(tuple(RUN_ELSEWHERE)))
+        command = ["bash", "-euo", "pipefail", "-c", script]
+    return f"__import__('subprocess').run({command!r}, check=True)\n"
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
