@@ -64,8 +64,8 @@ def _doubts(entrants: Sequence[Entrant]) -> Report:
             sentences.append(
                 f"The probabilities of {entrant.label} are estimates, good to about {error:.1g}."
             )
-        if entrant.metric("diverging"):
-            sentences.append(f"The data set no finite value for some constraints of {entrant.label}.")
+    if diverging := [entrant.label for entrant in entrants if entrant.metric("diverging")]:
+        sentences.append(f"The data set no finite value for some constraints of {listed(diverging)}.")
     return Report(notes={"fits": " ".join(sentences)} if sentences else {})
 
 

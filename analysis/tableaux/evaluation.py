@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ocp_models.arrays import Bools, Floats, Ints
-from ocp_models.data.tableaux import Tableaux
+from ocp_models.data.tableaux import Tableaux, listed
 from ocp_models.grammars.interface import NO_SAMPLE_SIZE, Grammar, Prediction, Problem
 from ocp_models.progress import Progress, silent
 from ocp_models.report import Column, Report, Table
@@ -58,17 +58,12 @@ class Scored:
             return "The tableaux have no observations."
         if self.bounded.any():
             return (
-                f"The grammar can never produce {self.named(self.bounded)} ({self.why_impossible}). "
-                "A likelihood over the other observations would look better than a rival's over all of them."
+                f"The grammar can never produce {self.tableaux.named(self.bounded)} "
+                f"({self.why_impossible}). A likelihood over the other observations would look better than a "
+                "rival's over all of them."
             )
         lost = (self.tableaux.frequencies > 0) & np.isinf(self.prediction.log_probabilities)
-        return f"The probability of {self.named(lost)} is too small to compute, or was never sampled."
-
-    def named(self, candidates: Bools) -> str:
-        tableaux = self.tableaux
-        return listed(
-            [f"{tableaux.input_names[i]} → {tableaux.candidates[i]}" for i in candidates.nonzero()[0]]
-        )
+        return f"The probability of {self.tableaux.named(lost)} is too small to compute or sample."
 
     def columns(self) -> dict[str, Column]:
         tableaux, prediction = self.tableaux, self.prediction
@@ -82,11 +77,6 @@ class Scored:
             "bounded": self.impossible,
             "estimated": prediction.estimated,
         }
-
-
-def listed(names: Sequence[str], most: int = 5) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
 
 
 def evaluate(grammar: Grammar[Any], scored: Scored) -> Report:
@@ -165,7 +155,7 @@ def _headline(grammar: Grammar[Any], scored: Scored) -> str:
             extent = f"{tableaux.frequencies.sum():,.0f} observations of {extent}"
         said = [f"{subject} has a log-likelihood of {round(scored.loglik, 2) + 0.0:,.2f} on {extent}."]
     elif scored.bounded.any():
-        said = [f"{subject} can never produce the attested {scored.named(scored.bounded)}."]
+        said = [f"{subject} can never produce the attested {tableaux.named(scored.bounded)}."]
         if scored.loglik_producible is not None:
             said.append(f"On the rest its log-likelihood is {round(scored.loglik_producible, 2) + 0.0:,.2f}.")
     else:

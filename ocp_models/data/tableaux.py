@@ -8,8 +8,13 @@ from functools import cached_property
 
 import numpy as np
 
-from ocp_models.arrays import Floats, Ints
+from ocp_models.arrays import Bools, Floats, Ints
 from ocp_models.errors import InputError
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +96,10 @@ class Tableaux:
     def input_names(self) -> list[str]:
         """Each candidate's input."""
         return [self.inputs[i] for i in self.input_of_candidate.tolist()]
+
+    def named(self, candidates: Bools) -> str:
+        """The first few of these candidates, each with its input, for a message."""
+        return listed([f"{self.input_names[i]} → {self.candidates[i]}" for i in candidates.nonzero()[0]])
 
     @cached_property
     def unobserved(self) -> Tableaux:

@@ -50,7 +50,7 @@ def climb(
         start = found.x
         value, slope = cost(start, unit)
         slope = np.where(bounded & (start <= 0), np.minimum(slope, 0), slope)
-        level = bool(np.abs(slope).max() <= 2e-3 * np.sqrt(1 + abs(value)))
+        level = bool(np.abs(slope).max() <= max(2e-3 * np.sqrt(1 + abs(value)), 1e-5 * abs(value)))
         if level or rough:
             break
     return start, -value * unit, level

@@ -128,14 +128,21 @@ class Sample:
         )
         return int(np.maximum(open_ - 1, 0).sum())
 
+    def rarest(self, probabilities: Floats) -> float:
+        """The lowest probability of an attested outcome, from those of the profiles."""
+        return float(self._outcomes(probabilities)[self.frequencies > 0].min())
+
+    def _outcomes(self, probabilities: Floats) -> Floats:
+        parses = (probabilities / self.pool.multiplicity)[self.pool.members]
+        outcomes: Floats = np.add.reduceat(parses, self.pool.member_starts[:-1])
+        return outcomes
+
     def loglik(self, probabilities: Floats, floor: float) -> tuple[float, Floats]:
         """The log-likelihood of the profiles' probabilities, and its derivative by each of them.
 
         `floor` is added to each outcome, so that an optimiser's wild step has a finite cost.
         """
-        pool = self.pool
-        parses = (probabilities / pool.multiplicity)[pool.members]
-        outcomes = np.add.reduceat(parses, pool.member_starts[:-1]) + floor
+        pool, outcomes = self.pool, self._outcomes(probabilities) + floor
         slopes = np.bincount(pool.members, (self.frequencies / outcomes)[pool.outcome_of_member])
         return float(self.frequencies @ np.log(outcomes)), slopes / pool.multiplicity
 

@@ -221,3 +221,11 @@ def test_a_fold_of_proportions_has_no_sample_size_even_if_it_is_whole():
 def test_a_form_that_only_the_order_excludes_isnt_simply_called_bounded():
     trial = Direct(data=CODAS, order=CODA_ON_TOP).run("partial_order", tableaux="data", ranking="order")
     assert "ruled out by the order" in trial.notes["loglik"]
+
+
+@pytest.mark.parametrize(("margin", "clashes"), [(20, True), (0, False)])
+def test_a_form_that_goes_against_a_fixed_ranking_is_named(margin, clashes):
+    direct = Direct(data=CODAS, order=CODA_ON_TOP)
+    trial = direct.run("stochastic_ot", tableaux="data", ranking="order", margin=margin, noise=0.5)
+    assert ("rules out the attested pat → pat, mast → mast," in trial.report.headline) == clashes
+    assert not (clashes and trial.metrics["diverging"])

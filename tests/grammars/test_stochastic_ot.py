@@ -121,3 +121,17 @@ def test_past_the_limit_probabilities_are_sampled_and_marked(monkeypatch):
     assert sampled.estimated.any()
     assert sampled.probabilities == pytest.approx(exact.probabilities, abs=2 * sampled.error)
     assert "GLA learned" in fit("stochastic_ot", same, data_per_stage=100).report().headline
+
+
+@pytest.mark.parametrize(("size", "count"), [(6, 100), (4, 1e6)])
+def test_one_exception_holds_a_long_chain_together(size, count):
+    marks, links = np.eye(size), size - 1
+    inputs = {f"x{k}": {"a": (count, marks[k + 1]), "b": (0, marks[k])} for k in range(links)}
+    inputs["exception"] = {"a": (0, marks[-1]), "b": (1, marks[0])}
+    tableaux = Tableaux.of([*"ABCDEF"][:size], inputs)
+    gaps = np.linspace(0, 9, 9001)
+    best = (links * count * log_ndtr(gaps) + log_ndtr(-links * gaps)).max()
+    grammar = fit("stochastic_ot", tableaux)
+    assert loglik(grammar, tableaux) == pytest.approx(best, abs=0.01)
+    assert grammar.fitting.converged
+    assert not problems(grammar, "diverging")

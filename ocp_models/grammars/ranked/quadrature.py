@@ -96,15 +96,23 @@ def probabilities(pool: Pool, graph: Graph, values: Floats, progress: Progress) 
 
 
 class Likelihood:
-    """The log-likelihood and its gradient, on a grid that suits the probabilities of attested forms."""
+    """The log-likelihood and its gradient, on a grid that suits the probabilities of attested forms.
 
-    NEGLIGIBLE = 1e-20
+    Below `negligible` a probability has no slope. A `deep` grid goes much further down, and is slower.
+    """
 
-    def __init__(self, sample: Sample, graph: Graph) -> None:
+    def __init__(self, sample: Sample, graph: Graph, *, deep: bool = False) -> None:
         self.sample, self.graph = sample, graph.towards(sample.attested)
         self.contests = np.flatnonzero(sample.totals)
         # The highest of n selection points spreads less than one does, and needs a finer step.
         self.step = 1 / 6 if np.diff(graph.edges).max() <= 12 else 1 / 8
+        self.rough_step, self.widest_gap, self.negligible = 0.25, 16.0, 1e-20
+        if deep:
+            self.step, self.rough_step, self.widest_gap, self.negligible = 1 / 16, 1 / 8, 45.0, 1e-200
+
+    def reaches(self, values: Floats) -> bool:
+        """Whether every attested form is likely enough for this grid to see."""
+        return self.sample.rarest(self._probabilities(self._grid(values))) > 1e5 * self.negligible
 
     def value(self, values: Floats) -> float:
         return self._forward(self._grid(values))[0]
@@ -117,16 +125,19 @@ class Likelihood:
         return loglik, gradient
 
     def _grid(self, values: Floats, rough: bool = False) -> Grid:
-        return Grid.around(values, 0.25 if rough else self.step, 7.5, 16.0)
+        return Grid.around(values, self.rough_step if rough else self.step, 7.5, self.widest_gap)
 
     def _forward(self, grid: Grid) -> tuple[float, Floats]:
+        return self.sample.loglik(self._probabilities(grid), self.negligible)
+
+    def _probabilities(self, grid: Grid) -> Floats:
         found = np.zeros(len(self.sample.pool.violations))
         self._sweep(grid, found, _NONE, _NONE)
-        return self.sample.loglik(np.maximum(found, 0), self.NEGLIGIBLE)
+        return np.maximum(found, 0)
 
     def _sweep(self, grid: Grid, found: Floats, slopes: Floats, gradient: Floats) -> None:
         tables = (grid.below, grid.hazard, grid.z, grid.step)
-        _sweep(self.graph.layout, self.contests, *tables, 1e-4 * self.NEGLIGIBLE, found, slopes, gradient)
+        _sweep(self.graph.layout, self.contests, *tables, 1e-4 * self.negligible, found, slopes, gradient)
 
 
 @kernel(fastmath={"reassoc", "contract"})

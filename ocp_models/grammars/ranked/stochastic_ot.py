@@ -31,6 +31,8 @@ from ocp_models.report import Report
 from ocp_models.settings.grammars import StochasticOTSettings
 
 TOO_LARGE = f"Some tableaux have over {MOST_STATES:,} sets of surviving candidates"
+FIRM = 3.0
+"""Constraints that are kept this many noise deviations apart swap less than one time in fifty."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +68,13 @@ class StochasticOT(NoisyGrammar[StochasticOTSettings]):
         learning = stage(progress, 0.1, 0.9)
         if settings.learner == "likelihood" and likelihood:
             margin = settings.margin / settings.noise
-            points, converged = most_likely(likelihood, fixed, margin, settings.starts, seed, learning)
+            search = (fixed, margin, settings.starts, seed)
+            points, converged = most_likely(likelihood, *search, stage(learning, 0, 0.7))
+            if not likelihood.reaches(points):
+                # One exception to a long chain of firm rankings is that rare, and still holds them together.
+                likelihood = Likelihood(sample, graph, deep=True)
+                points, converged = most_likely(likelihood, *search, stage(learning, 0.7, 1))
+                converged &= likelihood.reaches(points)
             loose = loose_constraints(likelihood, points, scales, dominates, stage(progress, 0.9, 1))
             active = np.concatenate([np.zeros(0, dtype=int), *scales])
             idle = ~np.isin(np.arange(len(points)), [*active, *fixed.ravel()])
@@ -82,6 +90,9 @@ class StochasticOT(NoisyGrammar[StochasticOTSettings]):
             if settings.learner == "likelihood":
                 said = f"{TOO_LARGE}, too many for an exact likelihood, so the GLA learned the values."
                 report = replace(report, headline=said, notes={**report.notes, "learner": said})
+
+        if len(fixed) and settings.margin >= FIRM * settings.noise and (said := _clash(tableaux, dominates)):
+            report |= Report(said, notes={"ranking": said})
 
         problems = lookalikes(sample)
         if loose:
@@ -112,3 +123,15 @@ class StochasticOT(NoisyGrammar[StochasticOTSettings]):
     def impossible(self, tableaux: Tableaux) -> Bools:
         pool = pooled(tableaux, self.constraints, ordinal=True)
         return ~pool.candidates_with(contenders(pool))
+
+
+def _clash(tableaux: Tableaux, dominates: Bools) -> str:
+    """A sentence on the attested forms that could win, but only by going against the fixed rankings."""
+    pool = pooled(tableaux, ordinal=True)
+    lost = pool.candidates_with(contenders(pool)) & ~pool.candidates_with(contenders(pool, dominates))
+    if not (lost := lost & (tableaux.frequencies > 0)).any():
+        return ""
+    return (
+        f"The fixed ranking all but rules out the attested {tableaux.named(lost)}, which distorts the fit. "
+        "Check the ranking, or lower `margin`."
+    )

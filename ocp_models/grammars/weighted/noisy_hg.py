@@ -28,6 +28,8 @@ TOLERANCE = 1e-5
 """A probability is settled when a lattice four times as large moves it by less than this, and by under 1%."""
 FIT_WORK, PREDICTION_WORK, CHUNK_WORK = 3_000_000, 15_000_000, 1_000_000
 """The most points × rivals: for one likelihood, for one finer lattice, and between progress reports."""
+FLOOR = 1e-280
+"""Below this a probability has no slope to climb by."""
 FEW_WINS = 25
 """A profile that wins fewer of the samples than this is known better from the lattice."""
 
@@ -61,10 +63,11 @@ class NoisyHG(NoisyGrammar[NoisyHGSettings]):
             weights, converged = _maximum(sample, bounded, settings.starts, seed, progress)
             values, report = settings.noise * weights, Report(notes=settings.ignored())
 
-        logs = np.full(len(pool.violations), -np.inf)
-        if pool.hidden:
-            profiles, weights = np.flatnonzero(sample.attested), values / settings.noise
-            logs[profiles] = np.log(_evaluate(pool, profiles, weights, weights, RULES[0], silent)[0] + 1e-300)
+        found, weights = np.zeros(len(pool.violations)), values / settings.noise
+        profiles = np.flatnonzero(sample.attested)
+        found[profiles] = _evaluate(pool, profiles, weights, weights, RULES[1], stage(progress, 1, 1))[0]
+        converged &= settings.learner == "gla" or sample.rarest(found) > FLOOR
+        logs = np.where(sample.attested, np.log(found + 1e-300), -np.inf)
         parameters, problems = identify(sample)
         problems = separation(sample, logs, bounded=bounded)[1] + problems
         fitting = Fitting(converged, parameters, problems, {"at_bound": (values == 0) & bounded}, report)
@@ -72,7 +75,8 @@ class NoisyHG(NoisyGrammar[NoisyHGSettings]):
 
     def predict(self, tableaux: Tableaux, progress: Progress = silent) -> Prediction:
         pool, weights = pooled(tableaux, self.constraints), self.values / self.noise
-        found, errors = np.zeros(len(pool.violations)), np.zeros(len(pool.violations))
+        found: Floats = np.zeros(len(pool.violations))
+        errors = np.zeros(len(found))
         estimated, profiles = np.zeros(len(found), dtype=bool), np.flatnonzero(vertices(pool))
         for level, points in enumerate(RULES):
             if not len(profiles) or (level > 1 and points * _rivals(pool, profiles).sum() > PREDICTION_WORK):
@@ -84,14 +88,14 @@ class NoisyHG(NoisyGrammar[NoisyHGSettings]):
             unsettled = errors[profiles] >= np.minimum(TOLERANCE, 0.01 * finer)
             profiles = profiles[(unsettled | (level == 0)) & (dimensions > 0)]
         firsts = pool.starts[:-1]
-        errors = np.maximum(np.maximum.reduceat(errors, firsts), np.abs(np.add.reduceat(found, firsts) - 1))
+        worst = np.maximum(np.maximum.reduceat(errors, firsts), np.abs(np.add.reduceat(found, firsts) - 1))
         source = "deterministic lattice integration"
-        if len(rough := np.flatnonzero(errors > SAMPLING_ERROR)):
+        if len(rough := np.flatnonzero(worst > SAMPLING_ERROR)):
             part = stage(progress, len(RULES) / (len(RULES) + 1), 1)
-            found, errors[rough] = _with_samples(pool, rough, weights, found, part), SAMPLING_ERROR
+            found, worst[rough] = _with_samples(pool, rough, weights, found, part), SAMPLING_ERROR
             source += f" or, where that is less accurate, from {SAMPLES:,} samples"
         logs = pool.log_candidates_from(found / np.add.reduceat(found, firsts)[pool.contest_of_profile])
-        error = float(errors.max())
+        error = float(worst.max())
         method = (
             "With more than two candidates, Noisy HG has no closed form. Those probabilities come from "
             f"{source}, and are good to about {error:.1g}."
@@ -134,7 +138,7 @@ def loglik(
     """The log-likelihood and its gradient, for weights in units of the noise."""
     profiles, probabilities = np.flatnonzero(sample.attested), np.zeros(len(sample.attested))
     probabilities[profiles], gradients, _ = _evaluate(sample.pool, profiles, weights, guide, points, tick)
-    value, slopes = sample.loglik(probabilities, 1e-280)
+    value, slopes = sample.loglik(probabilities, FLOOR)
     return value, slopes[profiles] @ gradients
 
 
@@ -145,7 +149,10 @@ def _maximum(
     pool, size, frequency = sample.pool, len(sample.pool.constraints), float(sample.totals.sum())
     # A normal curve is much like a logistic one, so a cautious MaxEnt fit is close to the answer.
     cautious = Posterior(sample, np.zeros(size), np.full(size, min(1.0, frequency) / 25))
-    guesses = [0.8 * cautious.maximum(bounded, starts, seed, stage(progress, 0, 0.05))[0]]
+    near = 0.8 * cautious.maximum(bounded, starts, seed, stage(progress, 0, 0.05))[0]
+    # But small violations make large MaxEnt weights, at which a probability is 0 here and has no slope.
+    shrunk = [near * share for share in (1, 0.1, 0.01, 0)]
+    guesses = [max(shrunk, key=lambda w: loglik(sample, w, RULES[0], lambda _: progress(0.05), w)[0])]
     if pool.hidden:
         random = np.random.default_rng(seed).normal(size=(starts - 1, size))
         guesses += list(np.abs(random) if bounded else random)
