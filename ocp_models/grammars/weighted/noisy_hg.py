@@ -63,9 +63,7 @@ class NoisyHG(NoisyGrammar[NoisyHGSettings]):
             weights, converged = _maximum(sample, bounded, settings.starts, seed, progress)
             values, report = settings.noise * weights, Report(notes=settings.ignored())
 
-        found, weights = np.zeros(len(pool.violations)), values / settings.noise
-        profiles = np.flatnonzero(sample.attested)
-        found[profiles] = _evaluate(pool, profiles, weights, weights, RULES[1], stage(progress, 1, 1))[0]
+        found = _attested(sample, values / settings.noise, RULES[1], stage(progress, 1, 1))
         converged &= settings.learner == "gla" or sample.rarest(found) > FLOOR
         logs = np.where(sample.attested, np.log(found + 1e-300), -np.inf)
         parameters, problems = identify(sample)
@@ -150,9 +148,7 @@ def _maximum(
     # A normal curve is much like a logistic one, so a cautious MaxEnt fit is close to the answer.
     cautious = Posterior(sample, np.zeros(size), np.full(size, min(1.0, frequency) / 25))
     near = 0.8 * cautious.maximum(bounded, starts, seed, stage(progress, 0, 0.05))[0]
-    # But small violations make large MaxEnt weights, at which a probability is 0 here and has no slope.
-    shrunk = [near * share for share in (1, 0.1, 0.01, 0)]
-    guesses = [max(shrunk, key=lambda w: loglik(sample, w, RULES[0], lambda _: progress(0.05), w)[0])]
+    guesses = [_shrunk(sample, near, stage(progress, 0.05, 0.05))]
     if pool.hidden:
         random = np.random.default_rng(seed).normal(size=(starts - 1, size))
         guesses += list(np.abs(random) if bounded else random)
@@ -164,6 +160,27 @@ def _maximum(
         if found[1] > best[1] + 1e-5 * min(1.0, frequency):
             best = found
     return best[0], best[2]
+
+
+def _shrunk(sample: Sample, weights: Floats, progress: Progress) -> Floats:
+    """The best of some fractions of these weights.
+
+    Small violations make large MaxEnt weights, at which a probability here is 0 and has no slope.
+    """
+
+    def merit(point: Floats) -> tuple[bool, float]:
+        found = _attested(sample, point, RULES[0], progress)
+        return sample.rarest(found) > FLOOR, sample.loglik(found, FLOOR)[0]
+
+    largest = np.abs(weights).max()
+    return max([weights, *(weights * (top / largest) for top in (10, 3, 1, 0) if top < largest)], key=merit)
+
+
+def _attested(sample: Sample, weights: Floats, points: int, progress: Progress) -> Floats:
+    """The probabilities of the profiles that may lie behind an observation, and 0 for the others."""
+    found, profiles = np.zeros(len(sample.attested)), np.flatnonzero(sample.attested)
+    found[profiles] = _evaluate(sample.pool, profiles, weights, weights, points, progress)[0]
+    return found
 
 
 def _refine(sample: Sample, weights: Floats, bounded: bool, progress: Progress) -> tuple[Floats, float, bool]:
