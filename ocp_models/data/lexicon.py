@@ -27,7 +27,7 @@ class Lexicon:
             (codes - PAD).astype(">u2").view(f"S{2 * codes.shape[1]}").ravel() if codes.size else np.zeros(0)
         )
         _, first, rows = np.unique(keys, return_index=True, return_inverse=True)
-        return Corpus(Forms(inventory, codes[first]), np.bincount(rows, self.counts))
+        return Corpus(Forms(inventory, codes[first]), np.bincount(rows, self.counts).astype(float))
 
 
 @dataclass(frozen=True, eq=False)
