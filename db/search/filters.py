@@ -166,6 +166,10 @@ class Fields:
             count = select(func.count()).select_from(some.subquery())
             if self._connection.execute(count).scalar_one() <= self._few:
                 return Trial.id.in_(self._connection.scalars(some.limit(None)).all())
+            # As EXISTS, PostgreSQL might guess that the matches are few, and fetch and sort them all.
+            return (
+                select(value.field_id).where(value.trial_id == trial_id, meets).scalar_subquery().is_not(None)
+            )
         return exists().where(value.trial_id == trial_id, meets)
 
     @cached_property
