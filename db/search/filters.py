@@ -70,6 +70,12 @@ class Indexed:
     def of_trial(self) -> ColumnElement[bool]:
         return (self.rows.c.trial_id == Trial.id) & (self.rows.c.field_id == self.field_id)
 
+    def matches(self, condition: ColumnElement[bool]) -> Query:
+        """Trials' ids, in the order of the index, so that PostgreSQL uses it whatever it expects to find."""
+        value = self.rows.c
+        found = select(value.trial_id).where(value.field_id == self.field_id, condition)
+        return found.order_by(value.number, value.trial_id)
+
 
 @cache
 def _values(use: str) -> FromClause:
@@ -98,6 +104,13 @@ class Fields:
         for name in ("job", "kind", "state"):
             if (value := getattr(wanted, name)) is not None:
                 query = query.where(COLUMNS[name] == value)
+        if wanted.job is not None and trial_id is not Trial.id:
+            # A job's ids lie close together, so the index alone can pass over nearly all other trials.
+            ids = select(Trial.id).where(Trial.job_id == wanted.job).limit(1)
+            first, last = (
+                self._connection.scalar(ids.order_by(way)) or 0 for way in (Trial.id, Trial.id.desc())
+            )
+            query = query.where(trial_id.between(first, last))
         if wanted.owner is not None:
             query = query.where(
                 Trial.job_id.in_(select(Job.id).join(Member).where(Member.name == wanted.owner))
@@ -144,33 +157,34 @@ class Fields:
         if name in NUMBERS or name.startswith("metrics."):
             return True
         field = self.indexed(name, use)
-        some, number = exists().where(field.rows.c.field_id == field.field_id), field.rows.c.number
-        only_numbers = some.where(number.is_not(None)) & ~some.where(number.is_(None))
-        return bool(self._connection.scalar(select(only_numbers)))
+        number = field.rows.c.number
+        return not self._count(field, number.is_(None), 1) and bool(
+            self._count(field, number.is_not(None), 1)
+        )
 
     def _on_value(
         self, field: Indexed, compare: Any, number: float | None, text: str, trial_id: Any
     ) -> ColumnElement[bool]:
         value = field.rows.c
-        of_field = value.field_id == field.field_id
-        meets = of_field & value.number.is_(None) & compare(value.text, text)
-        if number is None and compare is operator.ne:
-            meets |= of_field & value.number.is_not(None)
-        if number is not None:
-            # A dataset may be called 2024, but no word is more or less than a number.
-            as_number = of_field & compare(value.number, number)
-            meets = meets | as_number if compare in (operator.eq, operator.ne) else as_number
-            # All fields share one table, so no planner can tell a rare condition from a common one. For a
-            # rare one it would walk the whole order, where looking up the few matches is far quicker.
-            some = select(value.trial_id).where(meets).limit(self._few + 1)
-            count = select(func.count()).select_from(some.subquery())
-            if self._connection.execute(count).scalar_one() <= self._few:
-                return Trial.id.in_(self._connection.scalars(some.limit(None)).all())
-            # As EXISTS, PostgreSQL might guess that the matches are few, and fetch and sort them all.
-            return (
-                select(value.field_id).where(value.trial_id == trial_id, meets).scalar_subquery().is_not(None)
+        own = (value.trial_id == trial_id) & (value.field_id == field.field_id)
+        as_text = value.number.is_(None) & compare(value.text, text)
+        if number is None:
+            return exists().where(
+                own, as_text | value.number.is_not(None) if compare is operator.ne else as_text
             )
-        return exists().where(value.trial_id == trial_id, meets)
+        as_number = compare(value.number, number)
+        # A dataset may be called 2024, but no word is more or less than a number.
+        if compare in (operator.eq, operator.ne) and self._count(field, value.number.is_(None), 1):
+            return exists().where(own, as_text | as_number)
+        # All fields share one table, so no planner can tell a rare condition from a common one. A rare
+        # one's matches are looked up. A common one is a subquery that can't be made to drive the search.
+        if self._count(field, as_number, self._few + 1) <= self._few:
+            return Trial.id.in_(self._connection.scalars(field.matches(as_number)).all())
+        return select(value.field_id).where(own, as_number).scalar_subquery().is_not(None)
+
+    def _count(self, field: Indexed, condition: ColumnElement[bool], most: int) -> int:
+        some = field.matches(condition).limit(most).subquery()
+        return self._connection.execute(select(func.count()).select_from(some)).scalar_one()
 
     @cached_property
     def _few(self) -> int:
