@@ -77,10 +77,10 @@ class Database:
         return True
 
     def analyse(self) -> None:
-        """Refresh PostgreSQL's statistics after a bulk load. SQLite plans our queries as well without any."""
+        """After a bulk load, do what autovacuum soon would. Our queries need no statistics on SQLite."""
         if not self.embedded:
-            with self.writing() as connection:
-                connection.exec_driver_sql("ANALYZE")
+            with self.reading() as connection:  # VACUUM can't run in a transaction.
+                connection.exec_driver_sql("VACUUM ANALYZE")
 
     def close(self) -> None:
         self.engine.dispose()

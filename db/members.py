@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
-from sqlalchemy import Connection, Select, delete, exists, insert, or_, select, update
+from sqlalchemy import Connection, bindparam, delete, exists, insert, or_, select, update
 
 from db.errors import ConflictError, NotFoundError
 from db.models import Member, Secret, now
@@ -24,13 +24,17 @@ class MemberRecord:
     created: datetime
 
 
-def _members() -> Select[int, str, bool, bool, datetime]:
-    has_token = exists().where(Secret.member_id == Member.id, Secret.purpose == "token").correlate(Member)
-    return select(Member.id, Member.name, Member.admin, has_token, Member.created)
+_HAS_TOKEN = exists().where(Secret.member_id == Member.id, Secret.purpose == "token").correlate(Member)
+_MEMBERS = select(Member.id, Member.name, Member.admin, _HAS_TOKEN, Member.created)
+_HOLDER = _MEMBERS.join(Secret).where(
+    Secret.hash == bindparam("hash"),
+    Secret.purpose == bindparam("purpose"),
+    or_(Secret.expires.is_(None), Secret.expires > bindparam("now")),
+)
 
 
 def everyone(connection: Connection) -> list[MemberRecord]:
-    return [MemberRecord(*row) for row in connection.execute(_members().order_by(Member.id))]
+    return [MemberRecord(*row) for row in connection.execute(_MEMBERS.order_by(Member.id))]
 
 
 def add(connection: Connection, name: str, *, admin: bool = False) -> str:
@@ -64,12 +68,7 @@ def issue(connection: Connection, member_id: int, purpose: Purpose, secret: str 
 
 
 def identify(connection: Connection, secret: str, purpose: Purpose) -> MemberRecord | None:
-    row = connection.execute(
-        _members()
-        .join(Secret)
-        .where(Secret.hash == _digest(secret), Secret.purpose == purpose)
-        .where(or_(Secret.expires.is_(None), Secret.expires > now()))
-    ).first()
+    row = connection.execute(_HOLDER, {"hash": _digest(secret), "purpose": purpose, "now": now()}).first()
     return MemberRecord(*row) if row else None
 
 
@@ -83,7 +82,7 @@ def spend(connection: Connection, secret: str, purpose: Purpose) -> MemberRecord
 
 
 def _named(connection: Connection, name: str) -> MemberRecord | None:
-    row = connection.execute(_members().where(Member.name == name)).first()
+    row = connection.execute(_MEMBERS.where(Member.name == name)).first()
     return MemberRecord(*row) if row else None
 
 

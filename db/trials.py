@@ -31,18 +31,18 @@ class TrialRecord:
     finished: datetime | None
 
 
-RECORD = [Trial.job_id if f.name == "job" else getattr(Trial, f.name) for f in fields(TrialRecord)]
+RECORDS = select(*(Trial.__table__.c["job_id" if f.name == "job" else f.name] for f in fields(TrialRecord)))
 
 
 def get(connection: Connection, trial_id: int) -> TrialRecord:
-    query = select(*RECORD).where(Trial.id == trial_id)
+    query = RECORDS.where(Trial.id == trial_id)
     if not 0 < trial_id <= LARGEST_ID or (row := connection.execute(query).first()) is None:
         raise NotFoundError(f"There is no trial {trial_id}. Its job may have been deleted.")
     return TrialRecord(*row)
 
 
 def of_job(connection: Connection, job_id: int) -> list[TrialRecord]:
-    rows = connection.execute(select(*RECORD).where(Trial.job_id == job_id).order_by(Trial.id))
+    rows = connection.execute(RECORDS.where(Trial.job_id == job_id).order_by(Trial.id))
     return [TrialRecord(*row) for row in rows]
 
 

@@ -157,10 +157,7 @@ class Fields:
         if name in NUMBERS or name.startswith("metrics."):
             return True
         field = self.indexed(name, use)
-        number = field.rows.c.number
-        return not self._count(field, number.is_(None), 1) and bool(
-            self._count(field, number.is_not(None), 1)
-        )
+        return not self._has_text(field) and bool(self._count(field, field.rows.c.number.is_not(None), 1))
 
     def _on_value(
         self, field: Indexed, compare: Any, number: float | None, text: str, trial_id: Any
@@ -174,13 +171,16 @@ class Fields:
             )
         as_number = compare(value.number, number)
         # A dataset may be called 2024, but no word is more or less than a number.
-        if compare in (operator.eq, operator.ne) and self._count(field, value.number.is_(None), 1):
+        if compare in (operator.eq, operator.ne) and self._has_text(field):
             return exists().where(own, as_text | as_number)
         # All fields share one table, so no planner can tell a rare condition from a common one. A rare
         # one's matches are looked up. A common one is a subquery that can't be made to drive the search.
         if self._count(field, as_number, self._few + 1) <= self._few:
             return Trial.id.in_(self._connection.scalars(field.matches(as_number)).all())
         return select(value.field_id).where(own, as_number).scalar_subquery().is_not(None)
+
+    def _has_text(self, field: Indexed) -> bool:
+        return self._connection.scalar(field.matches(field.rows.c.number.is_(None)).limit(1)) is not None
 
     def _count(self, field: Indexed, condition: ColumnElement[bool], most: int) -> int:
         some = field.matches(condition).limit(most).subquery()

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, exists, literal, null, select, tuple_
 from db.models import Trial
 from db.paging import Page, Position, page_of, read_cursor
 from db.search.filters import COLUMNS, DATES, NUMBERS, Fields, Query, TrialFilter
-from db.trials import RECORD, TrialRecord
+from db.trials import RECORDS, TrialRecord
 
 _Text = Annotated[str, Field(pattern="^[^\x00]*$")]
 _Date = Annotated[AwareDatetime, Field(gt=datetime(1970, 1, 2), lt=datetime(9999, 1, 1))]
@@ -40,7 +40,7 @@ def search(
     """`order` is a field, with `-` before it to descend. Trials that lack it come last either way."""
     fields = Fields(connection)
     descending = order.startswith("-")
-    stretches = _stretches(fields, select(*RECORD), order.removeprefix("-"))
+    stretches = _stretches(fields, RECORDS, order.removeprefix("-"))
     first = read_cursor(cursor, _CURSORS["any"])[0] if cursor else 0
     found: list[tuple[TrialRecord, tuple[int, Any, int]]] = []
     for number, stretch in list(enumerate(stretches))[first:]:
