@@ -1,10 +1,10 @@
-"""Which of a result's many metrics to show first."""
+"""Which of a result's many metrics to show first, and what to call them and the points of a sweep."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # The command line uses this module, and loads no NumPy.
     from ocp_models.report import Table
@@ -25,10 +25,20 @@ _LEADING = {
     "matched_ocp_r2": "the share of variance that the OCP explains among matched forms",
     "similarity_r2": "the share of variance that similarity explains",
 }
+_IN_WORDS = _LEADING | {
+    # Each of these comes first in some kind's results, when they have no leading metric.
+    "faithful_rate": "the share of the Autoassociator's outputs that equal its input",
+    "validation_error": "the error on the validation forms",
+    "converged": "the share of fits that converged",
+    "constraints": "the number of constraints",
+    "contests": "the number of contests",
+    "forms": "the number of forms",
+    "ngrams": "the number of distinct n-grams",
+}
 
 
 def in_words(metric: str) -> str:
-    return _LEADING.get(metric, metric)
+    return _IN_WORDS.get(metric, metric.replace("_", " "))
 
 
 def by_interest(metrics: Iterable[str]) -> list[str]:
@@ -50,30 +60,3 @@ def point_names(summary: Table, without: str | None = None) -> list[str]:
 
 def measured(summary: Table) -> list[str]:
     return by_interest(row["metric"] for row in summary.rows() if row["mean"] is not None)
-
-
-def sweep_headline(summary: Table) -> str:
-    """A sentence on the leading metric of a sweep's summary."""
-    if not (metrics := measured(summary)):
-        return ""
-    points = zip(summary.rows(), point_names(summary), strict=True)
-    rows: list[dict[str, Any]] = [
-        dict(row, point=point) for row, point in points if row["metric"] == metrics[0] and row["n"]
-    ]
-    rows.sort(key=lambda row: row["mean"])
-    least, most, subject = rows[0], rows[-1], in_words(metrics[0])
-    if swept_parameters(summary):
-        if least["mean"] == most["mean"]:
-            return f"Throughout the sweep, {subject} is {_rounded(most['mean'])}."
-        ends = (f"{_rounded(row['mean'])} ({row['point']})" for row in (least, most))
-        return f"Over the sweep, {subject} ranges from {' to '.join(ends)}."
-    if most["low"] is None:
-        return f"In one trial, {subject} is {_rounded(most['mean'])}."
-    return (
-        f"Over {most['n']:,} trials, {subject} averages {_rounded(most['mean'])} "
-        f"(95% interval {_rounded(most['low'])} to {_rounded(most['high'])})."
-    )
-
-
-def _rounded(value: float) -> str:
-    return (f"{value:,.2f}" if abs(value) >= 10 else f"{value:#.3g}").replace("-", "−")

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from analysis.leading import by_interest, sweep_headline
+from analysis.leading import by_interest, in_words, measured, point_names, swept_parameters
 from ocp_models.report import Report, Table
+from ocp_models.wording import numeral
 
 
 class Outcome(NamedTuple):
@@ -37,6 +38,14 @@ def estimate(values: Sequence[float]) -> Estimate:
     return Estimate(n, mean, sd, mean - margin, mean + margin)
 
 
+def point_cells(swept: Mapping[str, Any]) -> dict[str, Any]:
+    """The swept parameters' values as a table can hold them: a list or an object becomes its JSON."""
+    return {
+        name: json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+        for name, value in swept.items()
+    }
+
+
 def summarise_sweep(outcomes: Sequence[Outcome]) -> Report:
     """A row for each point and metric, over the trials in which that metric has a value."""
     points: dict[str, list[Outcome]] = defaultdict(list)
@@ -44,12 +53,11 @@ def summarise_sweep(outcomes: Sequence[Outcome]) -> Report:
         points[json.dumps(outcome.swept)].append(outcome)
     rows = [
         (
-            *(json.dumps(v, ensure_ascii=False) if isinstance(v, list | dict) else v for v in swept.values()),
+            *point_cells(point[0].swept).values(),
             metric,
             *estimate([value for _, metrics in point if (value := metrics.get(metric)) is not None]),
         )
         for point in points.values()
-        for swept in [point[0].swept]
         for metric in by_interest(name for _, metrics in point for name in metrics)
     ]
     swept_names = list(outcomes[0].swept) if outcomes else []
@@ -61,3 +69,30 @@ def summarise_sweep(outcomes: Sequence[Outcome]) -> Report:
             "summary": "low and high bound a 95% interval for the mean over seeds, which needs two trials."
         },
     )
+
+
+def sweep_headline(summary: Table) -> str:
+    """A sentence on the leading metric of a sweep's summary."""
+    if not (metrics := measured(summary)):
+        return ""
+    points = zip(summary.rows(), point_names(summary), strict=True)
+    rows: list[dict[str, Any]] = [
+        dict(row, point=point) for row, point in points if row["metric"] == metrics[0] and row["n"]
+    ]
+    rows.sort(key=lambda row: row["mean"])
+    least, most, subject = rows[0], rows[-1], in_words(metrics[0])
+    if swept_parameters(summary):
+        if least["mean"] == most["mean"]:
+            return f"Throughout the sweep, {subject} is {_rounded(most['mean'])}."
+        ends = (f"{_rounded(row['mean'])} ({row['point']})" for row in (least, most))
+        return f"Over the sweep, {subject} ranges from {' to '.join(ends)}."
+    if most["low"] is None:
+        return f"In one trial, {subject} is {_rounded(most['mean'])}."
+    return (
+        f"Over {most['n']:,} trials, {subject} averages {_rounded(most['mean'])} "
+        f"(95% interval {_rounded(most['low'])} to {_rounded(most['high'])})."
+    )
+
+
+def _rounded(value: float) -> str:
+    return numeral(value, ",.2f" if abs(value) >= 10 else "#.3g")

@@ -13,3 +13,8 @@ def silent(share: float) -> None:
 def stage(progress: Progress, start: float, end: float) -> Progress:
     """Progress for one part of the work, which runs from `start` to `end` of the whole."""
     return lambda share: progress(start + share * (end - start))
+
+
+def equal_stage(progress: Progress, done: int, parts: int) -> Progress:
+    """Progress for the next of so many equal parts, of which `done` are finished."""
+    return stage(progress, done / parts, (done + 1) / parts)

@@ -14,6 +14,8 @@ from ocp_models.errors import InputError
 from server import limits
 
 _STATUS = {InputError: 422, QueryError: 422, NotFoundError: 404, ConflictError: 409}
+REFUSALS = tuple(_STATUS)
+"""What a user can put right. A form shows these beside the entries, instead of an error page."""
 
 
 class Problem(BaseModel):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Protocol, Typ
 from pydantic import Field
 
 from ocp_models.errors import InputError
-from ocp_models.progress import Progress, stage
+from ocp_models.progress import Progress, equal_stage
 from ocp_models.settings import Settings
 
 if TYPE_CHECKING:
@@ -120,7 +120,7 @@ class Kind(Generic[P]):
         """
         results: list[Report | Exception] = []
         for done, seed in enumerate(seeds):
-            part = stage(progress, done / len(seeds), (done + 1) / len(seeds))
+            part = equal_stage(progress, done, len(seeds))
             try:
                 results.append(self.run_one(params, seed, inputs, part))
             except Exception as error:

@@ -10,6 +10,7 @@ from analysis.comparison.entrants import Entrant, numbers
 from analysis.comparison.novel import line_up, separating_forms
 from analysis.comparison.ranking import Ranking, rank
 from analysis.comparison.verdict import PAIR_COLUMNS, TRIAL_COLUMNS, Measure, labels, verdict
+from analysis.phonotactics.discrimination import mean_share
 from ocp_models.arrays import Floats, Ints
 from ocp_models.report import Report, Table
 
@@ -29,10 +30,10 @@ class _Heldout:
 
 
 def compare_lexicon_models(entrants: Sequence[Entrant], measure_name: str) -> Report:
-    measure = Measure(measure_name, f"held-out {measure_name}", 3, _LEAST_LEAD, "forms")
+    measure = Measure(measure_name, 3, _LEAST_LEAD, "forms")
     tested = {entrant: _heldout(entrant) for entrant in entrants if entrant.folds}
     columns: dict[str, dict[str, Any]] = {
-        name: {entrant.label: _mean(own.shares[name]) for entrant, own in tested.items()}
+        name: {entrant.label: mean_share(own.shares[name]) for entrant, own in tested.items()}
         for name in _AUCS
         if name != measure_name
     }
@@ -44,7 +45,7 @@ def compare_lexicon_models(entrants: Sequence[Entrant], measure_name: str) -> Re
         shares = np.column_stack([own.shares[measure_name] for own in tested.values()])
         known = np.isfinite(shares).all(axis=1)
         details = _design(some, first, int((~known).sum()))
-        remark = f"No held-out form has an unattested one to match, so {measure_name} is undefined."
+        remark = f"No held-out form has an unattested one to match, so the {measure.title} is undefined."
         if known.any():
             ranking = rank(list(tested), shares[known] / known.sum(), measure.least, first.folds[known])
             by_model = dict(zip(tested, shares[known].T, strict=True))
@@ -71,15 +72,11 @@ def _heldout(entrant: Entrant) -> _Heldout:
     )
 
 
-def _mean(shares: Floats) -> float | None:
-    return float(np.nanmean(shares)) if np.isfinite(shares).any() else None
-
-
 def _design(entrant: Entrant, heldout: _Heldout, unmatched: int) -> Report:
     floors = {}
     for name in _AUCS:
         by_fold = np.array([fold[0].metrics.get(f"{name}_floor") for fold in entrant.folds], dtype=float)
-        floors[f"{name}_floor"] = _mean(by_fold[heldout.folds][np.isfinite(heldout.shares[name])])
+        floors[f"{name}_floor"] = mean_share(by_fold[heldout.folds][np.isfinite(heldout.shares[name])])
     folds = f"The {len(heldout.forms):,} distinct forms are split into {len(entrant.folds)} folds."
     if unmatched:
         folds += f" {unmatched:,} have no comparable unattested form, and count for no model."

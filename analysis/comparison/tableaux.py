@@ -11,9 +11,10 @@ from analysis.comparison.full_fits import FullFits
 from analysis.comparison.nested import likelihood_ratio_tests
 from analysis.comparison.observations import Observations, stored_probabilities
 from analysis.comparison.ranking import Ranking, rank
-from analysis.comparison.verdict import PAIR_COLUMNS, TRIAL_COLUMNS, Measure, labels, listed, verdict
+from analysis.comparison.verdict import PAIR_COLUMNS, TRIAL_COLUMNS, Measure, labels, verdict
 from analysis.tableaux.evaluation import ROUGH
 from ocp_models.report import Report, Table
+from ocp_models.wording import listed, numeral
 
 _LEAST_LEAD = 2.0
 """In log-likelihood: the worth of two parameters to AIC."""
@@ -71,7 +72,7 @@ def _doubts(entrants: Sequence[Entrant]) -> Report:
 
 def _measure(least: float) -> Measure:
     digits = 1 if least >= 1 else 3
-    return Measure("heldout_loglik", "held-out log-likelihood", digits, least, "distinct tableaux")
+    return Measure("heldout_loglik", digits, least, "distinct tableaux")
 
 
 def _by_aic(ranking: Ranking, columns: Mapping[str, Mapping[str, float]]) -> str:
@@ -144,7 +145,7 @@ class _CrossValidation:
             sentences.append(f"The input {name} supplies {part} of the lead over {closest.rival.label}.")
         if winner := self.ranking.winner:
             others = (self.lapse / 10, min(self.lapse * 10, 0.5))
-            if fragile := [f"{other:g}" for other in others if self._rank(other).winner is not winner]:
+            if fragile := [numeral(other, "g") for other in others if self._rank(other).winner is not winner]:
                 sentences.append(f"The win depends on the lapse: it is lost at {listed(fragile)}.")
         return " ".join(sentences)
 

@@ -7,7 +7,9 @@ from typing import Any
 from analysis.comparison.entrants import Entrant
 from analysis.comparison.intervals import fewest_items
 from analysis.comparison.ranking import Pair, Ranking
+from analysis.leading import in_words
 from ocp_models.report import Report, Table
+from ocp_models.wording import listed, numeral
 
 PAIR_COLUMNS = ("model", "rival")
 TRIAL_COLUMNS = ("model_trial", "rival_trial")
@@ -18,15 +20,18 @@ class Measure:
     """What ranks the models."""
 
     name: str
-    title: str
     digits: int
     least: float
     """The smallest lead that counts."""
     items: str
     """What the intervals resample, in the plural."""
 
+    @property
+    def title(self) -> str:
+        return in_words(self.name).removeprefix("the ")
+
     def show(self, value: float) -> str:
-        return f"{value:z,.{self.digits}f}"
+        return numeral(value, f",.{self.digits}f")
 
 
 def verdict(
@@ -82,10 +87,6 @@ def verdict(
 
 def labels(pair: Pair) -> tuple[str, str]:
     return pair.model.label, pair.rival.label
-
-
-def listed(names: Sequence[str], word: str = "and") -> str:
-    return f"{', '.join(names[:-1])} {word} {names[-1]}" if len(names) > 1 else names[0]
 
 
 def _standings(ranking: Ranking, winner: Entrant | None) -> list[tuple[Any, ...]]:

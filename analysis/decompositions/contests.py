@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ocp_models.arrays import Bools, Floats, Ints
 from ocp_models.errors import InputError
 from ocp_models.report import Report, Table
+from ocp_models.wording import numeral
 
 MOST_TERMS = 1_000_000
 ROLES = ("input_specific", "for_target", "for_competitor")
@@ -145,20 +146,21 @@ class Decomposition:
         )
 
     def _headline(self, forces: Floats) -> str:
-        specific, favouring, opposing = forces.mean(axis=1).tolist()
+        specific, favouring, opposing = (numeral(force, "+.3g") for force in forces.mean(axis=1).tolist())
+        probability = numeral(float(self.probability.mean()), ".3g")
         account = (
-            f"{specific:+.3g} specific to the input, {favouring:+.3g} for the target and {opposing:+.3g} "
+            f"{specific} specific to the input, {favouring} for the target and {opposing} "
             f"for the competitor ({self.scale.replace('_', '-')})"
         )
         contests = self.contests
         if len(contests) > 1:
             return (
                 f"Over {len(contests):,} contests the target's mean probability is "
-                f"{self.probability.mean():.3g}. The mean forces are {account}."
+                f"{probability}. The mean forces are {account}."
             )
         return (
             f"For '{contests.inputs[0]}', '{contests.targets[0]}' beats '{contests.competitors[0]}' with "
-            f"probability {self.probability[0]:.3g}. The forces are {account}."
+            f"probability {probability}. The forces are {account}."
         )
 
 

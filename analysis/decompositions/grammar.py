@@ -84,7 +84,7 @@ class GrammarContests:
             notes["input_specific"] = "It is 0 because no constraint was listed as faithfulness."
         elif unused := sorted(self.faithfulness - set(self.grammar.constraints)):
             notes["faithfulness"] = f"The grammar was fitted without {', '.join(unused)}."
-        if pairs.hidden and not self.grammar.strict:
+        if pairs.tableaux.hidden and not self.grammar.strict:
             notes["hidden_structure"] = (
                 "A candidate's violations are the mean of its parses', weighted by their probabilities."
             )
@@ -95,7 +95,7 @@ class GrammarContests:
 
 
 def _weighing(grammar: Grammar[Any], pairs: Pairs, progress: Progress) -> _Account:
-    within = [grammar.predict(parses_alone(pairs), progress)] if pairs.hidden else []
+    within = [grammar.predict(parses_alone(pairs), progress)] if pairs.tableaux.hidden else []
     shares = within[0].probabilities if within else np.ones(2 * len(pairs))
     sizes = harmony_differences(pairs, grammar.values, shares)
     if not isinstance(grammar, MaxEnt):

@@ -10,7 +10,7 @@ from analysis.decompositions.hebbian import TERMS, forces
 from analysis.decompositions.unit_contests import UnitContests
 from analysis.speech_errors.slips import Tokens
 from ocp_models.arrays import Floats
-from ocp_models.progress import Progress, silent, stage
+from ocp_models.progress import Progress, equal_stage, silent, stage
 from ocp_models.report import Report, Table
 from ocp_models.syllabifier.backprop import Backprop
 from ocp_models.syllabifier.hebbian import Hebbian
@@ -55,7 +55,7 @@ def hebbian_fit(network: Backprop, progress: Progress = silent) -> Report:
     }
     fits = {}
     for done, (name, found) in enumerate(behaviours.items()):
-        part = stage(progress, done / 2, (done + 1) / 2)
+        part = equal_stage(progress, done, 2)
         fits[name] = _regress(
             forces(hebbian, found, stage(part, 0, 0.5)), _net(network, found, stage(part, 0.5, 1))
         )

@@ -58,10 +58,6 @@ class Pairs:
         """Candidate c has the parses from starts[c] up to starts[c + 1]."""
         return np.searchsorted(self.tableaux.candidate_of_parse, np.arange(2 * len(self) + 1))
 
-    @property
-    def hidden(self) -> bool:
-        return len(self.tableaux.parses) > 2 * len(self)
-
     def violations(self, contest: int) -> tuple[Floats, Floats]:
         """(parses, constraints), of the target and of the competitor."""
         start, middle, end = self.starts[2 * contest : 2 * contest + 3]

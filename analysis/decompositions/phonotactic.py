@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from analysis.decompositions.contests import Contests, Decomposition, check_terms, foremost, texts
 from analysis.decompositions.grammar import GrammarContests
-from analysis.lexicons.language import check_lengths
+from analysis.lexicons.language import parse_forms
 from ocp_models.arrays import Floats
 from ocp_models.data.forms import Forms
 from ocp_models.data.inventory import Inventory
@@ -27,11 +27,7 @@ _FORMS_AT_ONCE = 2_000
 
 
 def one_form(inventory: Inventory, spelling: str, parameter: str) -> Corpus:
-    check_lengths([spelling], inventory, parameter)
-    try:
-        return Corpus(Forms.parse(inventory, [spelling]), np.zeros(1))
-    except InputError as error:
-        raise InputError(f"{parameter}: {error}") from None
+    return Corpus(parse_forms([spelling], inventory, parameter), np.zeros(1))
 
 
 def pooled_contests(model: OcpGrammar, settings: DecompositionSettings) -> GrammarContests:

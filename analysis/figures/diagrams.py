@@ -22,6 +22,7 @@ from analysis.figures.style import (
     write,
 )
 from ocp_models.arrays import Bools, Floats, Ints
+from ocp_models.data.ranking import chain_lengths, closure, immediate
 from ocp_models.report import Table
 
 _WIDEST = 10
@@ -32,13 +33,8 @@ _ARROW: dict[str, Any] = {"mutation_scale": 8, "shrinkA": 0, "shrinkB": 0, "lw":
 
 def covering(dominates: Bools) -> tuple[Bools, Ints]:
     """The dominations that no others imply, and each constraint's longest chain of constraints above it."""
-    closure = dominates.copy()
-    for middle in range(len(closure)):
-        closure |= closure[:, middle, None] & closure[middle]
-    depth = np.zeros(len(closure), int)
-    for lower in np.argsort(closure.sum(axis=0)):
-        depth[lower] = depth[closure[:, lower]].max(initial=-1) + 1
-    return closure & ~(closure.astype(np.float32) @ closure > 0), depth
+    order = closure(dominates)
+    return immediate(order), chain_lengths(order.T)
 
 
 def hasse(table: Table) -> Figure:

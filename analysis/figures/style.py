@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from ocp_models.arrays import Floats
 from ocp_models.report import Table
+from ocp_models.wording import numeral
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, PINK, SKY, AMBER = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00"
@@ -119,5 +120,5 @@ def write(axes: Axes, x: float, y: float, text: str, **options: Any) -> None:
     axes.text(x, y, text, **defaults | options)
 
 
-def decimal(value: float, digits: int = 2) -> str:
-    return (f"{value:z,.{digits}f}" if abs(value) < 1e7 else f"{value:.2e}").replace("-", "−")
+def decimal(value: float) -> str:
+    return numeral(value, ",.2f" if abs(value) < 1e7 else ".2e")

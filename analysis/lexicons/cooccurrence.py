@@ -3,16 +3,17 @@
 import numpy as np
 
 from analysis.lexicons.language import Language
-from analysis.lexicons.pairs import DISTANCES, PairCounts, count_pairs, oe_columns
+from analysis.lexicons.pairs import PairCounts, count_pairs, oe_columns
 from analysis.lexicons.patterns import exceptional_patterns
 from analysis.lexicons.similarity import Similarity, natural_class_similarity
 from ocp_models.arrays import Bools, Floats
 from ocp_models.data.classes import Classes
 from ocp_models.data.inventory import Inventory
 from ocp_models.errors import InputError
-from ocp_models.phonotactics.homorganic import share_a_class
+from ocp_models.phonotactics.homorganic import DISTANCES, share_a_class
 from ocp_models.progress import Progress, silent, stage
 from ocp_models.report import Report, Table
+from ocp_models.wording import counted
 
 
 def cooccurrence(language: Language, progress: Progress = silent) -> Report:
@@ -48,7 +49,7 @@ def _overall(language: Language, counts: PairCounts, homorganic: Bools) -> Repor
     pooled = oe_columns(*(part[:, homorganic].sum(axis=1) for part in (counts.observed, counts.expected)))
     adjacent, nonadjacent = pooled["oe"].tolist()
     pairs = "same-class" if language.classes else "identical"
-    headline = f"In {forms:,} forms, " + (
+    headline = f"In {counted(forms, 'form')}, " + (
         f"adjacent {pairs} pairs have an O/E of {adjacent:.2f} "
         f"({pooled['low'][0]:.2f} to {pooled['high'][0]:.2f})"
         if np.isfinite(adjacent)

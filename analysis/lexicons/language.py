@@ -104,6 +104,15 @@ def check_lengths(spellings: Sequence[str], chart: Inventory, parameter: str) ->
             )
 
 
+def parse_forms(spellings: Sequence[str], chart: Inventory, parameter: str) -> Forms:
+    """The forms that a parameter gives. A refusal names that parameter."""
+    check_lengths(spellings, chart, parameter)
+    try:
+        return Forms.parse(chart, spellings)
+    except InputError as error:
+        raise InputError(f"{parameter}: {error}") from None
+
+
 def implied_inventory(lexicon: Lexicon, classes: Classes | None, ratings: Ratings | None) -> Inventory:
     """The segments that the datasets mention, for work that needs no features."""
     spelled = [unicodedata.normalize("NFC", form).split() for form in lexicon.forms]

@@ -10,9 +10,8 @@ from scipy.special import gammaincinv
 from ocp_models.arrays import Floats, Ints
 from ocp_models.data.forms import Forms
 from ocp_models.data.lexicon import Corpus
+from ocp_models.phonotactics.homorganic import DISTANCES
 from ocp_models.progress import Progress, silent
-
-DISTANCES = ("adjacent", "non-adjacent")
 
 
 @dataclass(frozen=True, eq=False)

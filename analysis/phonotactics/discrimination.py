@@ -35,6 +35,12 @@ def share_below_within(scores: Floats, groups: Ints, others: Floats, their_group
     return shares
 
 
+def mean_share(shares: Floats) -> float | None:
+    """The AUC, over the scores that have something to beat."""
+    known = shares[np.isfinite(shares)]
+    return float(known.mean()) if len(known) else None
+
+
 @dataclass(frozen=True, eq=False)
 class _Test:
     """Held-out forms and their rivals: `unattested` for `auc`, and `plausible` for `auc_matched`."""
@@ -55,7 +61,7 @@ def heldout_test(judge: Judge, language: Language, split: Split, seed: int) -> R
     scores, unattested = judge.whole(test.heldout), judge.whole(test.unattested)
     plausible = unattested if test.plausible is test.unattested else judge.whole(test.plausible)
     shares = test.shares(scores, unattested, plausible)
-    metrics = {name: _mean(values) for name, values in shares.items()} | floors
+    metrics = {name: mean_share(values) for name, values in shares.items()} | floors
     metrics["heldout_forms"] = len(scores)
     notes = {name: "No unattested form is comparable." for name, value in metrics.items() if value is None}
     if (lonely := int(np.isnan(shares["auc_matched"]).sum())) and metrics["auc_matched"] is not None:
@@ -92,12 +98,7 @@ def _prepare(language: Language, split: Split, seed: int) -> tuple[_Test, Floats
     logs = [chance.log_expected(forms).round(9) for forms in groups]
     edges = np.quantile(chance.log_expected(split.training.forms).round(9), np.arange(1, BINS) / BINS)
     test = _Test(*groups, np.searchsorted(edges, logs[0]), np.searchsorted(edges, logs[2]))
-    return test, logs[0], {f"{name}_floor": _mean(values) for name, values in test.shares(*logs).items()}
-
-
-def _mean(shares: Floats) -> float | None:
-    known = shares[np.isfinite(shares)]
-    return float(known.mean()) if len(known) else None
+    return test, logs[0], {f"{name}_floor": mean_share(shares) for name, shares in test.shares(*logs).items()}
 
 
 def novel_scores(judge: Judge, language: Language, seed: int, *, with_terms: bool) -> Report:

@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis.lexicons.language import Language
 from analysis.lexicons.possible import MOST_LISTED, SAMPLE_SIZE, PossibleForms
-from analysis.phonotactics.discrimination import share_below_within
+from analysis.phonotactics.discrimination import mean_share, share_below_within
 from analysis.phonotactics.scoring import Judge
 from ocp_models.arrays import Bools, Floats, Ints
 from ocp_models.data.forms import Forms
@@ -76,8 +76,8 @@ def final_geminates(possible: PossibleForms, scores: Floats) -> Report:
     metrics, final = {}, chosen["final geminate"]
     for name, rival in rivals.items():
         shares = share_below_within(scores[final], last[final], scores[chosen[rival]], last[chosen[rival]])
-        if np.isfinite(shares).any():
-            metrics[name] = float(np.nanmean(shares))
+        if (auc := mean_share(shares)) is not None:
+            metrics[name] = auc
     dropped = possible.language.corpus.excludes_final_geminates
     return Report(
         metrics=metrics,

@@ -17,6 +17,7 @@ from ocp_models.phonotactics.interface import PhonotacticModel
 from ocp_models.progress import Progress, silent
 from ocp_models.report import Report
 from ocp_models.settings.evaluation import EvaluationSettings
+from ocp_models.wording import numeral
 
 _SUMMARIES = ("agreement", "wordlikeness", "term_matches", "distributions", "trees", "geminates")
 """The short tables, which come before those with a row for each item."""
@@ -67,6 +68,6 @@ def evaluate(
     report |= novel_scores(judge, language, seed, with_terms=not len(split.heldout))
     progress(1)
     leading = {name: report.tables[name] for name in _SUMMARIES if name in report.tables}
-    attested, overall = (report.metrics[f"mean_score_{group}"] for group in ("attested", "all"))
-    plain = f"Attested forms score {attested:.3g} on average, and all possible forms {overall:.3g}."
+    means = {row["group"]: numeral(row["mean"], ".3g") for row in report.tables["distributions"].rows()}
+    plain = f"Attested forms score {means['attested']} on average, and all possible forms {means['all']}."
     return Report("" if report.headline else plain, tables=leading) | report

@@ -5,15 +5,15 @@ from functools import lru_cache
 import numpy as np
 
 from analysis.correlation import correlations, standardised
-from analysis.lexicons.language import check_lengths
+from analysis.lexicons.language import parse_forms
 from analysis.phonotactics.scoring import Judge
 from ocp_models.arrays import Floats
 from ocp_models.data.forms import Forms
 from ocp_models.data.inventory import Inventory
 from ocp_models.data.ratings import Ratings
-from ocp_models.errors import InputError
 from ocp_models.progress import Progress, silent
 from ocp_models.report import Report, Table
+from ocp_models.wording import numeral
 
 RESAMPLES = 1000
 _MEASURES = ("pearson", "spearman", "pearson_fitted")
@@ -24,11 +24,7 @@ _CELLS_AT_ONCE = 500_000
 
 @lru_cache(maxsize=4)
 def rated_forms(ratings: Ratings, inventory: Inventory) -> Forms:
-    check_lengths(ratings.forms, inventory, "ratings")
-    try:
-        return Forms.parse(inventory, ratings.forms)
-    except InputError as error:
-        raise InputError(f"ratings: {error}") from None
+    return parse_forms(ratings.forms, inventory, "ratings")
 
 
 def rating_agreement(judge: Judge, ratings: Ratings, seed: int) -> Report:
@@ -52,9 +48,10 @@ def rating_agreement(judge: Judge, ratings: Ratings, seed: int) -> Report:
                 metrics |= {f"{name}_low": low, f"{name}_high": high, "temperature": temperature}
     headline = ""
     if "pearson" in metrics:
+        pearson, spearman, fitted = (numeral(metrics[name], ".2f") for name in _MEASURES)
         headline = (
-            f"The scores correlate with {len(forms):,} ratings at r = {metrics['pearson']:.2f} "
-            f"(ρ = {metrics['spearman']:.2f}; r = {metrics['pearson_fitted']:.2f} at a fitted temperature)."
+            f"The scores correlate with {len(forms):,} ratings at r = {pearson} "
+            f"(ρ = {spearman}; r = {fitted} at a fitted temperature)."
         )
     summary = Table.from_rows(("measure", "scale", "value", "low", "high", "temperature"), rows)
     return Report(

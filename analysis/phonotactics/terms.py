@@ -7,9 +7,9 @@ from functools import lru_cache
 import numpy as np
 
 from analysis.correlation import standardised
-from analysis.lexicons.pairs import DISTANCES
 from analysis.lexicons.possible import PossibleForms
 from ocp_models.arrays import Floats, Ints
+from ocp_models.phonotactics.homorganic import DISTANCES
 from ocp_models.phonotactics.interface import Terms
 from ocp_models.report import Report, Table
 

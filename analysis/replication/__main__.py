@@ -1,4 +1,4 @@
-"""Print the tables of docs/replication.md for a file of Arabic roots. It takes about ten CPU minutes."""
+"""Print the tables of docs/replication.md for a file of Arabic roots."""
 
 import argparse
 import re

@@ -2,6 +2,12 @@
 
 from typing import NamedTuple
 
+from ocp_models.wording import numeral
+
+
+def shown(value: float, is_share: bool) -> str:
+    return numeral(value, ".0%" if is_share else ".2f")
+
 
 class Claim(NamedTuple):
     """A value from the paper, or the range of its three trials, and the metric that measures the same."""
@@ -13,7 +19,7 @@ class Claim(NamedTuple):
     is_share: bool = False
 
     def show(self, value: float) -> str:
-        return f"{value:.0%}" if self.is_share else f"{value:.2f}".replace("-", "−")
+        return shown(value, self.is_share)
 
     @property
     def paper(self) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.replication.claims import shown
 from analysis.sweeps import estimate
 from ocp_models.arrays import Floats
 from ocp_models.report import Report
@@ -65,7 +66,7 @@ class Measure:
         return f"{np.mean(self.values >= value):.0%}"
 
     def _show(self, value: float) -> str:
-        return f"{value:.0%}" if self.is_share else f"{round(value, 2) + 0:.2f}".replace("-", "−")
+        return shown(value, self.is_share)
 
 
 def metric(trials: Trials, name: str, is_share: bool = False) -> Measure:

@@ -21,6 +21,7 @@ from ocp_models.settings.syllabifier import SyllabifierSettings
 from ocp_models.syllabifier.designs import FEATURES, generate
 from ocp_models.syllabifier.hebbian import Hebbian
 from ocp_models.syllabifier.task import Task
+from ocp_models.wording import numeral
 
 Learner = Literal["hebbian", "backprop"]
 LEARNERS: tuple[Learner, ...] = ("hebbian", "backprop")
@@ -117,7 +118,8 @@ def _cell(values: list[float] | None) -> str:
     if values is None:
         return ""
     result = estimate(values)
-    mean, low, high = (f"{value:z.2f}".replace("-", "−") for value in (result.mean, result.low, result.high))
+    ends = result.mean, result.low, result.high
+    mean, low, high = (numeral(value, ".2f") for value in ends if value is not None)
     return f"{mean} [{low}, {high}]"
 
 

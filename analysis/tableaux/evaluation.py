@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from ocp_models.arrays import Bools, Floats, Ints
-from ocp_models.data.tableaux import Tableaux, listed
+from ocp_models.data.tableaux import Tableaux
 from ocp_models.grammars.interface import NO_SAMPLE_SIZE, Grammar, Prediction, Problem
 from ocp_models.progress import Progress, silent
 from ocp_models.report import Column, Report, Table
+from ocp_models.wording import counted, listed, numeral
 
 ROUGH = 5e-4
 """An error in a probability that shows in its third decimal, and so is worth a reader's notice."""
@@ -139,7 +140,7 @@ def _problems(problems: Sequence[Problem], scored: Scored) -> Report:
         found = [problem for problem in problems if problem.kind == kind]
         metrics[kind] = sum(len(problem.constraints) for problem in found)
         if found:
-            groups = "; ".join(listed(problem.constraints, 12) for problem in found)
+            groups = "; ".join(listed(problem.constraints, most=12) for problem in found)
             notes[kind] = f"{groups}. {found[0].detail}"
     table = Table.from_rows(("problem", "constraints", "input", "candidate", "detail"), rows)
     return Report(metrics=metrics, tables={"problems": table}, notes=notes)
@@ -150,21 +151,21 @@ def _headline(grammar: Grammar[Any], scored: Scored) -> str:
     subject = grammar.title if fitting else f"{grammar.title}, as given,"
     inputs = int(np.count_nonzero(tableaux.totals))
     if scored.loglik is not None:
-        extent = f"{inputs:,} input{'s' * (inputs != 1)}"
+        extent = counted(inputs, "input")
         if tableaux.counted:
-            extent = f"{tableaux.frequencies.sum():,.0f} observations of {extent}"
-        said = [f"{subject} has a log-likelihood of {round(scored.loglik, 2) + 0.0:,.2f} on {extent}."]
+            extent = f"{counted(round(tableaux.frequencies.sum()), 'observation')} of {extent}"
+        said = [f"{subject} has a log-likelihood of {numeral(scored.loglik, ',.2f')} on {extent}."]
     elif scored.bounded.any():
         said = [f"{subject} can never produce the attested {tableaux.named(scored.bounded)}."]
         if scored.loglik_producible is not None:
-            said.append(f"On the rest its log-likelihood is {round(scored.loglik_producible, 2) + 0.0:,.2f}.")
+            said.append(f"On the rest its log-likelihood is {numeral(scored.loglik_producible, ',.2f')}.")
     else:
         said = [f"{subject} has predictions, but no log-likelihood. {scored.why_no_loglik}"]
     if fitting:
         if not fitting.converged:
             said.append("The fit did not converge.")
         if diverging := [name for p in fitting.problems if p.kind == "diverging" for name in p.constraints]:
-            said.append(f"The data set no finite value for {listed(diverging)}.")
+            said.append(f"The data set no finite value for {listed(diverging, most=5)}.")
     if scored.prediction.error >= ROUGH:
         said.append(f"Its probabilities are estimates, good to about {scored.prediction.error:.1g}.")
     return " ".join(said)
@@ -192,7 +193,7 @@ def _elsewhere(scored: Scored, prefix: str, table: str, words: str, columns: Map
     if scored.prediction.estimated.any():
         notes[table] = scored.prediction.method
     return Report(
-        "" if loglik is None else f"On {words} its log-likelihood is {round(loglik, 2) + 0.0:,.2f}.",
+        "" if loglik is None else f"On {words} its log-likelihood is {numeral(loglik, ',.2f')}.",
         {f"{prefix}_loglik": loglik, f"{prefix}_frequency": float(scored.tableaux.frequencies.sum())},
         {table: Table(columns)},
         notes,

@@ -10,11 +10,20 @@ import numpy as np
 
 from ocp_models.arrays import Bools, Floats, Ints
 from ocp_models.errors import InputError
+from ocp_models.wording import listed
 
 
-def listed(names: Sequence[str], most: int = 5) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
+def violation_ranks(violations: Floats, inputs: Ints) -> Floats:
+    """Whole numbers from 0, in the order of each tableau's violations: all that strict domination sees.
+
+    `inputs` is each row's input, and never decreases.
+    """
+    ranks, firsts = np.empty(violations.shape), np.searchsorted(inputs, inputs)
+    for rank, marks in zip(ranks.T, violations.T, strict=True):
+        order = np.lexsort((marks, inputs))
+        steps = np.cumsum(np.diff(marks[order], prepend=0.0) != 0)
+        rank[order] = steps - steps[firsts]
+    return ranks
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +108,8 @@ class Tableaux:
 
     def named(self, candidates: Bools) -> str:
         """The first few of these candidates, each with its input, for a message."""
-        return listed([f"{self.input_names[i]} → {self.candidates[i]}" for i in candidates.nonzero()[0]])
+        names = [f"{self.input_names[i]} → {self.candidates[i]}" for i in candidates.nonzero()[0]]
+        return listed(names, most=5)
 
     @cached_property
     def unobserved(self) -> Tableaux:

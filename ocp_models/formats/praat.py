@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from ocp_models.arrays import Floats
-from ocp_models.data.tableaux import Tableaux
+from ocp_models.data.tableaux import Tableaux, violation_ranks
 from ocp_models.errors import InputError
 from ocp_models.formats.limits import MAX_COLUMNS, MAX_ROWS, check_shape
 from ocp_models.formats.numerals import spell_numbers
@@ -91,8 +91,7 @@ def _tableaux(stream: Stream, constraints: tuple[str, ...]) -> Tableaux:
 
 
 def _pairs(tableaux: Tableaux) -> list[tuple[str, str]]:
-    sources = [tableaux.inputs[source] for source in tableaux.input_of_candidate.tolist()]
-    return list(zip(sources, tableaux.candidates, strict=True))
+    return list(zip(tableaux.input_names, tableaux.candidates, strict=True))
 
 
 def _frequencies(upload: Upload, tableaux: Tableaux) -> Floats:
@@ -149,13 +148,7 @@ def write_grammar(tableaux: Tableaux, values: Floats, strategy: Strategy) -> str
 
 
 def _ranks(tableaux: Tableaux) -> Floats:
-    """Whole violations in the same order within each tableau, which is all that strict ranking looks at."""
-    ranks = np.empty_like(tableaux.violations)
-    inputs = tableaux.input_of_parse
-    for rank, marks in zip(ranks.T, tableaux.violations.T, strict=True):
-        order = np.lexsort((marks, inputs))
-        steps = np.concatenate([[0], np.cumsum(np.diff(marks[order]) != 0)])
-        rank[order] = steps - steps[np.searchsorted(inputs, inputs)]
+    ranks = violation_ranks(tableaux.violations, tableaux.input_of_parse)
     if ranks.max() > _MAX_MARKS:
         raise InputError(
             f"Praat can't tell more than {_MAX_MARKS:,} degrees of violation apart in one tableau."

@@ -47,14 +47,13 @@ def describe(dataset: Dataset) -> dict[str, Any]:
                 "constraint_names": list(constraints),
             }
         case Tableaux():
-            totals = np.bincount(dataset.input_of_candidate, dataset.frequencies)
             return {
                 "inputs": len(dataset.inputs),
                 "candidates": len(dataset.candidates),
                 "constraints": len(dataset.constraints),
-                "observations": _plain(totals.sum()),
+                "observations": _plain(dataset.totals.sum()),
                 "frequencies": "counts" if dataset.counted else "proportions",
-                "unobserved_inputs": int((totals == 0).sum()),
+                "unobserved_inputs": int((dataset.totals == 0).sum()),
                 **({"parses": len(dataset.parses)} if any(dataset.parses) else {}),
                 "constraint_names": list(dataset.constraints),
             }

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ocp_models.arrays import Bools
-from ocp_models.data.ranking import Ranking
+from ocp_models.data.ranking import Ranking, closure
 from ocp_models.errors import InputError
 from ocp_models.formats.limits import MAX_NAME_LETTERS, MAX_RANKED, MAX_RANKING_LETTERS, check_size
 from ocp_models.formats.numerals import read_numbers
@@ -29,9 +29,8 @@ def parse_ranking(upload: Upload) -> Ranking:
         lines = dict(enumerate(upload.text.split("\n"), 1))
     as_lines = upload.options.format != "otsoft" and any(map(_OUTRANKS.search, lines.values()))
     upload.understood["format"] = "plain" if as_lines else "otsoft"
-    constraints, dominates = _from_lines(upload, lines) if as_lines else _from_matrix(upload)
-    for middle in range(len(constraints)):
-        dominates[dominates[:, middle]] |= dominates[middle]
+    constraints, stated = _from_lines(upload, lines) if as_lines else _from_matrix(upload)
+    dominates = closure(stated)
     if dominates.diagonal().any():
         cycle = np.flatnonzero((dominates & dominates.T)[dominates.diagonal().argmax()])
         names = ", ".join(quoted(constraints[index]) for index in cycle[:10])

@@ -9,7 +9,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from ocp_models.arrays import Bools, Floats, Ints
-from ocp_models.data.tableaux import Tableaux
+from ocp_models.data.tableaux import Tableaux, violation_ranks
 from ocp_models.errors import InputError
 
 
@@ -164,7 +164,7 @@ def _pooled(tableaux: Tableaux, constraints: tuple[str, ...], ordinal: bool) -> 
     violations = _rounded(tableaux.select(constraints, "The grammar's constraints").violations)
     owner = tableaux.input_of_parse
     if ordinal:
-        violations = np.column_stack([_levels(column, owner) for column in violations.T]).astype(float)
+        violations = violation_ranks(violations, owner)
     bounds = np.searchsorted(owner, np.arange(len(tableaux.inputs) + 1))
     violations = np.ascontiguousarray(violations - np.minimum.reduceat(violations, bounds[:-1])[owner] + 0.0)
     first: dict[bytes, int] = {}
@@ -223,11 +223,3 @@ def _runs(ordered: tuple[int, ...]) -> tuple[list[int], list[int]]:
     for item in ordered:
         counts[item] += 1
     return list(counts), list(counts.values())
-
-
-def _levels(column: Floats, owner: Ints) -> Ints:
-    """Numbers that rise by one from each of an input's violation counts to the next."""
-    order = np.lexsort((column, owner))
-    levels = np.empty(len(column), dtype=np.int64)
-    levels[order] = np.cumsum(np.diff(column[order], prepend=0.0) != 0)
-    return levels

@@ -9,6 +9,8 @@ from ocp_models.data.classes import Classes
 from ocp_models.data.forms import Forms
 from ocp_models.data.inventory import Inventory
 
+DISTANCES = ("adjacent", "non-adjacent")
+
 
 @dataclass(frozen=True, eq=False)
 class Violations:

@@ -12,7 +12,7 @@ from ocp_models.data.classes import Classes
 from ocp_models.data.forms import Forms
 from ocp_models.data.inventory import Inventory
 from ocp_models.data.lexicon import Corpus
-from ocp_models.progress import Progress, silent, stage
+from ocp_models.progress import Progress, equal_stage, silent
 from ocp_models.report import Report
 from ocp_models.settings import Settings
 
@@ -69,7 +69,7 @@ class PhonotacticModel(ABC, Generic[S]):
         progress: Progress = silent,
     ) -> list[Self]:
         """What `fit` gives for each seed. A model overrides this where seeds can share work."""
-        parts = [stage(progress, i / len(seeds), (i + 1) / len(seeds)) for i in range(len(seeds))]
+        parts = [equal_stage(progress, i, len(seeds)) for i in range(len(seeds))]
         return [
             cls.fit(settings, corpus, classes=classes, seed=seed, progress=part)
             for seed, part in zip(seeds, parts, strict=True)

@@ -24,6 +24,7 @@ from ocp_models.progress import Progress, silent, stage
 from ocp_models.report import Report, Table
 from ocp_models.settings.grammars import MaxEntSettings
 from ocp_models.settings.ocp_grammar import OcpGrammarSettings
+from ocp_models.wording import counted
 
 LISTED = 1000
 """The most rows of the table `profiles`."""
@@ -146,7 +147,7 @@ class OcpGrammar(PhonotacticModel[OcpGrammarSettings]):
         top = self.grammar.values[: len(names)].argmax()
         return Report(
             headline=f"{self.grammar.title} puts no OCP constraint above {names[top]}, which is "
-            f"violated {observed[top]:,.0f} times where chance predicts {expected[top]:,.0f}.",
+            f"violated {counted(round(observed[top]), 'time')} where chance predicts {expected[top]:,.0f}.",
             metrics={
                 "constraints": len(self.grammar.values),
                 "tableaux": len(self.profiles),

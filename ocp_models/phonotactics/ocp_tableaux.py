@@ -13,7 +13,7 @@ from ocp_models.data.forms import Forms, all_strings
 from ocp_models.data.lexicon import Corpus
 from ocp_models.data.tableaux import Tableaux
 from ocp_models.phonotactics.chance import Chance
-from ocp_models.phonotactics.homorganic import violations
+from ocp_models.phonotactics.homorganic import DISTANCES, violations
 from ocp_models.progress import Progress
 
 FAITH = "Faith"
@@ -41,8 +41,8 @@ class OcpConstraints:
 
     @property
     def names(self) -> tuple[str, ...]:
-        sorts = ("adjacent", "non-adjacent")[: 1 + self.nonadjacent]
-        return tuple(f"OCP-{name} ({sort})" for sort in sorts for name in self.classes.members)
+        distances = DISTANCES[: 1 + self.nonadjacent]
+        return tuple(f"OCP-{name} ({distance})" for distance in distances for name in self.classes.members)
 
     @property
     def faithfulness(self) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from ocp_models.settings import Settings
+from ocp_models.settings.folds import FoldSettings
 
 
 class LanguageSettings(Settings):
@@ -19,7 +20,7 @@ class LanguageSettings(Settings):
     )
 
 
-class EvaluationSettings(Settings):
+class EvaluationSettings(FoldSettings):
     holdout: float = Field(
         0.0, ge=0, le=0.9, description="The share of the distinct forms to keep out of training and test on."
     )
@@ -28,10 +29,6 @@ class EvaluationSettings(Settings):
         ge=2,
         le=100,
         description="Cross-validate over this many parts of the lexicon, a trial for each.",
-    )
-    fold: int | None = Field(None, ge=1, le=100, description="Hold out only this one of the `folds`.")
-    split_seed: int = Field(
-        0, ge=0, lt=2**53, description="Decides which forms are held out, whatever the trial's seed."
     )
     stimulus_sets: int = Field(
         32, ge=1, le=256, description="How many sets of stimuli to draw for each wordlikeness experiment."
@@ -47,6 +44,4 @@ class EvaluationSettings(Settings):
     def _one_way_to_split(self) -> Self:
         if self.holdout and self.folds:
             raise ValueError("holdout and folds are two ways to split the lexicon. Give one of them.")
-        if self.fold and self.fold > (self.folds or 0):
-            raise ValueError(f"fold {self.fold} needs folds of at least {max(self.fold, 2)}.")
         return self

@@ -9,6 +9,7 @@ from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response
 
+from ocp_models.wording import counted
 from server.access import API_DOCS, csrf_token, public
 from server.operations.rights import may_change
 from server.problems import problem_of, problem_reply
@@ -36,7 +37,7 @@ def add_pages(app: Flask) -> None:
         parameters=parameters,
     )
     app.jinja_env.filters.update(
-        counted=wording.counted,
+        counted=counted,
         label=wording.label,
         number=wording.number,
         prose=wording.prose,

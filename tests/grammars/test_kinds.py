@@ -227,5 +227,11 @@ def test_a_form_that_only_the_order_excludes_isnt_simply_called_bounded():
 def test_a_form_that_goes_against_a_fixed_ranking_is_named(margin, clashes):
     direct = Direct(data=CODAS, order=CODA_ON_TOP)
     trial = direct.run("stochastic_ot", tableaux="data", ranking="order", margin=margin, noise=0.5)
-    assert ("rules out the attested pat → pat, mast → mast," in trial.report.headline) == clashes
+    assert ("rules out the attested pat → pat and mast → mast," in trial.report.headline) == clashes
     assert not (clashes and trial.metrics["diverging"])
+
+
+def test_a_headline_has_a_true_minus_sign():
+    halves = Tableaux.of(["A"], {"x": {"a": (1, [0]), "b": (1, [1])}})
+    trial = Direct(data=halves).run("maxent", tableaux="data")
+    assert "log-likelihood of −1.39 on 2 observations of 1 input." in trial.report.headline

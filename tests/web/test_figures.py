@@ -15,8 +15,7 @@ from analysis.figures.catalogue import plots_of
 from analysis.figures.diagrams import covering
 from analysis.figures.drawing import draw, render
 from analysis.figures.style import plain
-from analysis.leading import sweep_headline
-from analysis.sweeps import Outcome, summarise_sweep
+from analysis.sweeps import Outcome, summarise_sweep, sweep_headline
 from ocp_models.errors import InputError
 from ocp_models.report import Table
 

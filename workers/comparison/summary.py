@@ -8,6 +8,7 @@ from typing import Any
 from analysis.comparison.entrants import entrants_of
 from analysis.comparison.lexicons import compare_lexicon_models
 from analysis.comparison.tableaux import compare_grammars
+from analysis.sweeps import point_cells
 from ocp_models.report import Report, Table
 from workers.comparison.params import Params
 from workers.kind import StoredTrial
@@ -36,10 +37,7 @@ def _joined(found: Sequence[tuple[Mapping[str, Any], Report]]) -> Report:
     notes: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     headlines = []
     for swept, report in found:
-        point = {
-            name: json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
-            for name, value in swept.items()
-        }
+        point = point_cells(swept)
         where = "With " + ", ".join(f"{name} = {value}" for name, value in point.items())
         headlines.append(f"{where}: {report.headline}")
         verdicts = Table.from_rows(

@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from ocp_models.errors import InputError
-from ocp_models.progress import Progress, stage
+from ocp_models.progress import Progress, equal_stage, stage
 from ocp_models.settings.evaluation import EvaluationSettings
 from workers.families.lexicon import LexiconParams, load_language
 from workers.kind import Inputs, Kind, Plan, Question, StoredTrial, dataset
@@ -73,7 +73,7 @@ class PhonotacticKind(Kind[P]):
 
         language, ratings = self.language(params, inputs), _ratings(params, inputs)
         model = self.model_class()
-        model.check(params, self.training(_each_fold(params)[0], inputs), language.classes)
+        model.check(params, self.training(params.each_fold()[0], inputs), language.classes)
         rated = None if ratings is None else rated_forms(ratings, language.inventory)
         if model.longest_form is not None:
             # Held-out and rated forms are scored only after the fit, which is too late to refuse them.
@@ -86,7 +86,7 @@ class PhonotacticKind(Kind[P]):
                     )
 
     def expand(self, params: P, seeds: Sequence[int], inputs: Inputs) -> list[Plan]:
-        return [Plan(self.name, fold, seed) for fold in _each_fold(params) for seed in seeds]
+        return [Plan(self.name, fold, seed) for fold in params.each_fold() for seed in seeds]
 
     def run(
         self, params: P, seeds: Sequence[int], inputs: Inputs, progress: Progress
@@ -105,7 +105,7 @@ class PhonotacticKind(Kind[P]):
         evaluating = stage(progress, _FITTING_SHARE, 1)
         results: list[Report | Exception] = []
         for done, model in enumerate(models):
-            part = stage(evaluating, done / len(models), (done + 1) / len(models))
+            part = equal_stage(evaluating, done, len(models))
             try:
                 found = evaluate(model, language, params, ratings, trees=self.hidden_units, progress=part)
                 own = model.report() | Report(arrays=model.to_arrays())
@@ -128,12 +128,6 @@ def stored_model(trial: StoredTrial) -> PhonotacticModel[Any]:
     if not isinstance(kind, PhonotacticKind):
         raise InputError(f"Trial {trial.id} is of kind '{trial.kind}'. Choose one that models a lexicon.")
     return kind.model_class().from_arrays(trial.arrays())
-
-
-def _each_fold(params: P) -> list[P]:
-    if params.folds is None or params.fold is not None:
-        return [params]
-    return [params.model_copy(update={"fold": fold + 1}) for fold in range(params.folds)]
 
 
 def _ratings(params: SegmentalParams, inputs: Inputs) -> Ratings | None:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from ocp_models.errors import InputError
 from ocp_models.progress import Progress, stage
-from ocp_models.settings import Settings
+from ocp_models.settings.folds import FoldSettings
 from workers.kind import Inputs, Kind, Plan, StoredTrial, dataset
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from ocp_models.report import Report
 
 
-class TableauParams(Settings):
+class TableauParams(FoldSettings):
     tableaux: str = dataset("tableaux", "The inputs, candidates, frequencies and violations.", required=True)
     constraints: tuple[str, ...] | None = Field(
         None,
@@ -33,21 +33,11 @@ class TableauParams(Settings):
     )
     predict: str | None = dataset("tableaux", "More tableaux to predict. Constraints are matched by name.")
     folds: int | None = Field(
-        None, ge=2, le=1000, description="Cross-validate with this many folds, each a trial of its own."
+        None, ge=2, le=1000, description="Cross-validate over this many parts of the data, a trial for each."
     )
-    fold: int | None = Field(None, ge=1, le=1000, description="Run only this fold, counting from 1.")
     split: Literal["input", "token"] = Field(
         "input", description="What a fold holds out: whole inputs, or single observations."
     )
-    split_seed: int = Field(
-        0, ge=0, lt=2**53, description="Seeds the folds. Jobs that share it hold out the same observations."
-    )
-
-    @model_validator(mode="after")
-    def _fold_exists(self) -> Self:
-        if self.fold is not None and self.fold > (self.folds or 0):
-            raise ValueError("fold must be at most folds. Lower it, or set folds.")
-        return self
 
 
 class ValuedParams(TableauParams):
@@ -102,10 +92,7 @@ class TableauKind(Kind[P]):
             self._held(params, inputs)
 
     def expand(self, params: P, seeds: Sequence[int], inputs: Inputs) -> list[Plan]:
-        each = [params]
-        if params.folds is not None and params.fold is None:
-            each = [params.model_copy(update={"fold": fold}) for fold in range(1, params.folds + 1)]
-        return [Plan(self.name, one, seed) for one in each for seed in seeds]
+        return [Plan(self.name, fold, seed) for fold in params.each_fold() for seed in seeds]
 
     def run_one(self, params: P, seed: int, inputs: Inputs, progress: Progress) -> Report:
         from analysis.tableaux.evaluation import Scored, evaluate, evaluate_heldout, evaluate_new

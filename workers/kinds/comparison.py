@@ -1,4 +1,4 @@
-"""Which theory fits this data?"""
+"""The kind `comparison`."""
 
 from __future__ import annotations
 

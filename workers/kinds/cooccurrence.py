@@ -1,3 +1,5 @@
+"""The kind `cooccurrence`."""
+
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
@@ -10,7 +12,7 @@ if TYPE_CHECKING:
     from ocp_models.report import Report
 
 
-class Cooccurrence(Kind[LexiconParams]):
+class CooccurrenceKind(Kind[LexiconParams]):
     """Count which segments occur together in a lexicon, against chance.
 
     Gives O/E by class, by segment and by natural-class similarity, and the exceptions to OCP-Place.
@@ -30,4 +32,4 @@ class Cooccurrence(Kind[LexiconParams]):
         return cooccurrence(load_language(params, inputs), progress)
 
 
-KIND = Cooccurrence()
+KIND = CooccurrenceKind()

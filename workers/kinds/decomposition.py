@@ -1,4 +1,4 @@
-"""The job kind `decomposition`."""
+"""The kind `decomposition`."""
 
 from __future__ import annotations
 

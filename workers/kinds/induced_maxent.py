@@ -1,4 +1,4 @@
-"""Hayes & Wilson's phonotactic learner."""
+"""The kind `induced_maxent`."""
 
 from ocp_models.settings.induced_maxent import InducedMaxentSettings
 from workers.families.phonotactic import PhonotacticKind, PhonotacticParams

@@ -1,3 +1,5 @@
+"""The kind `network`."""
+
 from ocp_models.settings.network import NetworkSettings
 from workers.families.phonotactic import PhonotacticKind, PhonotacticParams
 

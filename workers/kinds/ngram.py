@@ -1,4 +1,4 @@
-"""The n-gram baseline."""
+"""The kind `ngram`."""
 
 from ocp_models.settings.ngram import NgramSettings
 from workers.families.phonotactic import PhonotacticKind, SegmentalParams

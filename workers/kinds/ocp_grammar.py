@@ -1,4 +1,4 @@
-"""A grammar of given OCP-Place constraints."""
+"""The kind `ocp_grammar`."""
 
 from ocp_models.settings.ocp_grammar import OcpGrammarSettings
 from workers.families.phonotactic import PhonotacticKind, SegmentalParams

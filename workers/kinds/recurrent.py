@@ -1,3 +1,5 @@
+"""The kind `recurrent`."""
+
 from ocp_models.settings.recurrent import RecurrentSettings
 from workers.families.phonotactic import PhonotacticKind, PhonotacticParams
 

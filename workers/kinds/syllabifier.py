@@ -1,4 +1,4 @@
-"""The job kind `syllabifier`."""
+"""The kind `syllabifier`."""
 
 from __future__ import annotations
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ocp_models.arrays import Bools, Floats
 from ocp_models.data.prior import Prior
-from ocp_models.data.ranking import Ranking
+from ocp_models.data.ranking import Ranking, chain_lengths, immediate
 from ocp_models.data.tableaux import Tableaux
 from ocp_models.errors import InputError
 from ocp_models.grammars.interface import Fitting, Grammar, Prediction, check_size, refuse_unused
@@ -39,9 +39,7 @@ class PartialOrder(Grammar[PartialOrderSettings]):
 
     @classmethod
     def of(cls, ranking: Ranking) -> Self:
-        heights = np.zeros(len(ranking.constraints))
-        for k in np.argsort(ranking.dominates.sum(axis=1)):
-            heights[k] = heights[ranking.dominates[k]].max(initial=-1) + 1
+        heights = chain_lengths(ranking.dominates).astype(float)
         return cls(ranking.constraints, heights, np.ascontiguousarray(ranking.dominates))
 
     @classmethod
@@ -131,8 +129,7 @@ class PartialOrder(Grammar[PartialOrderSettings]):
 
     def report(self) -> Report:
         """Also the table `dominations`, whose rows are the edges of the order's Hasse diagram."""
-        links = self.dominates.astype(np.float32)
-        higher, lower = (self.dominates & (links @ links == 0)).nonzero()
+        higher, lower = immediate(self.dominates).nonzero()
         names = np.array(self.constraints)
         return super().report() | Report(
             tables={"dominations": Table({"higher": names[higher], "lower": names[lower]})}

@@ -10,7 +10,7 @@ from ocp_models.grammars.climbing import climb
 from ocp_models.grammars.pooling import Sample
 from ocp_models.grammars.ranked.bounding import excess, settled_strata
 from ocp_models.grammars.ranked.quadrature import Likelihood, closer
-from ocp_models.progress import Progress, stage
+from ocp_models.progress import Progress, equal_stage
 
 FAR = 10.0
 """Constraints this many noise deviations apart swap once in 10¹² evaluations."""
@@ -54,9 +54,7 @@ def most_likely(
     for number, (strength, rough) in enumerate(ROUNDS):
         found = []
         for done, start in enumerate(field):
-            part = stage(
-                stage(progress, number / 3, (number + 1) / 3), done / len(field), (done + 1) / len(field)
-            )
+            part = equal_stage(equal_stage(progress, number, 3), done, len(field))
             objective = partial(tethered, strength * contested.any())
             found.append(climb(objective, start, frequency, part, gaps=gaps, rough=rough))
         found.sort(key=lambda result: -result[1])

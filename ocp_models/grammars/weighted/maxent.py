@@ -23,7 +23,7 @@ from ocp_models.grammars.interface import (
 from ocp_models.grammars.pooling import Pool, Sample, pooled
 from ocp_models.grammars.weighted.geometry import column_scales, identify, separation, undetermined
 from ocp_models.grammars.weighted.newton import Curvature, maximise
-from ocp_models.progress import Progress, silent, stage
+from ocp_models.progress import Progress, equal_stage, silent
 from ocp_models.report import Report
 from ocp_models.settings.grammars import MaxEntSettings
 
@@ -135,7 +135,7 @@ class Posterior:
         tolerance = 1e-8 * min(1.0, float(self.sample.totals.sum()))
         best: tuple[Floats, float, bool] = (points[0], -np.inf, False)
         for done, point in enumerate(points):
-            part = stage(progress, done / len(points), (done + 1) / len(points))
+            part = equal_stage(progress, done, len(points))
             found = maximise(self._objective, point, bounded=bounded, tolerance=tolerance, progress=part)
             if found[1] > best[1] + 100 * tolerance:
                 best = found

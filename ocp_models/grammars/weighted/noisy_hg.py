@@ -20,7 +20,7 @@ from ocp_models.grammars.pooling import Pool, Sample, pooled
 from ocp_models.grammars.weighted.geometry import identify, separation, vertices
 from ocp_models.grammars.weighted.maxent import Posterior
 from ocp_models.grammars.weighted.orthants import RULES, win_probabilities
-from ocp_models.progress import Progress, silent, stage
+from ocp_models.progress import Progress, equal_stage, silent, stage
 from ocp_models.report import Report
 from ocp_models.settings.grammars import NoisyHGSettings
 
@@ -155,7 +155,7 @@ def _maximum(
 
     best: tuple[Floats, float, bool] = (guesses[0], -np.inf, False)
     for done, guess in enumerate(guesses):
-        part = stage(stage(progress, 0.05, 1), done / len(guesses), (done + 1) / len(guesses))
+        part = equal_stage(stage(progress, 0.05, 1), done, len(guesses))
         found = _refine(sample, guess, bounded, part)
         if found[1] > best[1] + 1e-5 * min(1.0, frequency):
             best = found

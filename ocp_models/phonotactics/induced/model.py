@@ -19,6 +19,7 @@ from ocp_models.phonotactics.interface import PhonotacticModel, Terms
 from ocp_models.progress import Progress, silent
 from ocp_models.report import Report, Table
 from ocp_models.settings.induced_maxent import InducedMaxentSettings
+from ocp_models.wording import counted
 
 MOST_SEGMENTS = 150
 
@@ -151,7 +152,7 @@ class InducedMaxent(PhonotacticModel[InducedMaxentSettings]):
             return "The learner found no constraint."
         top = self.weights.argmax()
         return (
-            f"The learner induced {len(self.weights)} constraint{'s' * (len(self.weights) > 1)}; the "
+            f"The learner induced {counted(len(self.weights), 'constraint')}; the "
             f"heaviest is {self.constraints.names[top]} ({self.weights[top]:.2f})."
         )
 

@@ -12,8 +12,7 @@ from ocp_models.errors import InputError
 from ocp_models.settings.reading import DatasetKind, ReadOptions
 from server.context import lab, member
 from server.operations import datasets
-from server.problems import problem_of
-from server.web.pages.refusals import REFUSALS
+from server.problems import REFUSALS, problem_of
 from server.web.views.grid import grid_of
 from server.web.views.job_form import field_of, parameters
 from server.web.views.tableaux import tableaux_page

@@ -15,8 +15,7 @@ from db.errors import NotFoundError
 from db.paging import every_item
 from server.context import lab, member
 from server.operations import jobs, trials
-from server.problems import problem_of
-from server.web.pages.refusals import REFUSALS
+from server.problems import REFUSALS, problem_of
 from server.web.views.job_form import Typed, form_of, request_from, typed_from
 from workers.examples import EXAMPLES
 from workers.kind import Kind, Question

@@ -15,8 +15,7 @@ from db.values import field_ids
 from ocp_models.errors import InputError
 from server.context import lab
 from server.operations import trials
-from server.problems import problem_of
-from server.web.pages.refusals import REFUSALS
+from server.problems import REFUSALS, problem_of
 from server.web.views.results import Result
 from server.web.views.trial_list import trial_columns
 from workers.registry import kind_names

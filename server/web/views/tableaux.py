@@ -10,6 +10,7 @@ from flask import request
 from ocp_models.arrays import Floats, Ints
 from ocp_models.data.tableaux import Tableaux
 from ocp_models.formats.sheet import tidy
+from ocp_models.wording import numeral
 from server.web.views.grid import Pager
 
 ON_A_PAGE = 6
@@ -57,8 +58,7 @@ def tableaux_page(data: Tableaux, fit: Fit | None = None) -> TableauxPage:
     """In the address, `input` searches, `first=worst` orders by misfit, and `tableaux` is the page."""
     wanted = tidy(request.args.get("input", ""))
     inputs = [index for index, name in enumerate(data.inputs) if wanted in name]
-    totals = np.bincount(data.input_of_candidate, data.frequencies)[data.input_of_candidate]
-    observed = data.frequencies / np.where(totals > 0, totals, np.nan)
+    observed = data.shares
     columns = list(range(len(data.constraints)))
     if fit:
         strength = {i: fit.values[name] for i, name in enumerate(data.constraints) if name in fit.values}
@@ -106,4 +106,4 @@ def _known(share: float) -> float | None:
 
 
 def _marks(violations: float) -> str:
-    return "*" * int(violations) if violations in (0, 1, 2, 3, 4) else f"{violations:.6g}".replace("-", "−")
+    return "*" * int(violations) if violations in (0, 1, 2, 3, 4) else numeral(violations, ".6g")

@@ -7,6 +7,8 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
+from ocp_models.wording import numeral
+
 MISSING = "–"
 
 
@@ -20,7 +22,7 @@ def number(value: float | None, decimals: int | None = None) -> str:
         return MISSING
     decimals = decimals_for([value]) if decimals is None else decimals
     extreme = 0 < abs(value) <= 10**-decimals / 2 or abs(value) >= 1e16
-    return (f"{value:.1e}" if extreme else f"{value:z,.{decimals}f}").replace("-", "−")
+    return numeral(value, ".1e" if extreme else f",.{decimals}f")
 
 
 def decimals_for(values: Iterable[float]) -> int:
@@ -45,10 +47,6 @@ def setting(value: Any) -> str:
 def label(name: str) -> str:
     """One of the product's own names, as words."""
     return name.replace("_", " ").capitalize()
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def prose(text: str) -> Markup:
