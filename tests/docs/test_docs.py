@@ -20,7 +20,7 @@ RUN_ELSEWHERE = {
     "pip install": "tests/install",
     "ocplab serve": "every page's own server",
     "ocplab worker": "tests/service/test_compose.py",
-    "docker compose": "no Docker engine here; tests/service/test_compose.py runs the services' commands",
+    "docker compose": "tests/service/test_compose.py runs the services' commands, without Docker",
 }
 
 
