@@ -3,7 +3,8 @@
 import shutil
 import sqlite3
 import tempfile
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection, delete, exists, func, insert, select, update
@@ -12,7 +13,7 @@ from db.database import Database, is_sqlite
 from db.errors import ConflictError, StorageError
 from db.jobs import UNCLAIMED
 from db.migrations import upgrade
-from db.models import Base, Dataset, Job, Member, Trial, Worker
+from db.models import Base, Dataset, Job, Member, Secret, Trial, Worker
 
 _TABLES = [table for table in Base.metadata.sorted_tables if table is not Worker.__table__]
 
@@ -51,10 +52,26 @@ def restore(database: Database, path: Path, *, replace: bool = False) -> None:
                     raise ConflictError(
                         "This lab has jobs, uploads or members. To discard them, pass --replace."
                     )
-                for table in reversed(_TABLES):
-                    target.execute(delete(table))
-                _copy(source, target)
+                with _keeping_access(target):
+                    for table in reversed(_TABLES):
+                        target.execute(delete(table))
+                    _copy(source, target)
     database.analyse()
+
+
+@contextmanager
+def _keeping_access(target: Connection) -> Iterator[None]:
+    """Members of both the lab and the backup keep today's rights and tokens, so no revoked one comes back."""
+    people = select(Member.id, Member.name, Member.created, Member.admin)
+    before = {(member.name, member.created): member for member in target.execute(people)}
+    secrets = [row._asdict() for row in target.execute(select(Secret.__table__))]
+    yield
+    for member in target.execute(people).all():
+        if same := before.get((member.name, member.created)):
+            target.execute(update(Member).where(Member.id == member.id).values(admin=same.admin))
+            target.execute(delete(Secret).where(Secret.member_id == member.id))
+            if theirs := [row | {"member_id": member.id} for row in secrets if row["member_id"] == same.id]:
+                target.execute(insert(Secret), theirs)
 
 
 def _check_is_backup(draft: Path, path: Path) -> None:

@@ -77,7 +77,7 @@ def restore(file: Path, replace: bool) -> None:
     with opened_lab() as lab:
         lab.prepare()
         lab.restore(file, replace=replace, keep_token=local_token() or "")
-    click.echo(f"Restored {file}. Members' tokens are those of the backup.")
+    click.echo(f"Restored {file}.")
 
 
 COMMANDS = [user, backup, restore]

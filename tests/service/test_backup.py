@@ -1,5 +1,7 @@
 from contextlib import ExitStack
 
+from db import members
+from db.backup import back_up
 from tests.service.conftest import start_lab
 from tests.service.processes import until
 
@@ -47,3 +49,16 @@ def test_a_live_lab_moves_from_sqlite_to_postgresql_and_back(tmp_path, postgres)
         assert old.ocplab("restore", second, "--replace").returncode == 0
         assert contents(client) == expected
         assert client.job(3).state == "succeeded"
+
+
+def test_a_restore_revives_no_revoked_token(api, tmp_path):
+    revoked, replaced = api.member("gone"), api.member("careless")
+    back_up(api.lab.database, tmp_path / "backup")
+    with api.lab.database.writing() as connection:
+        members.revoke(connection, "gone")
+        members.revoke(connection, "careless")
+    renewed = api.member("careless")
+    api.lab.restore(tmp_path / "backup", replace=True, keep_token="")
+    for token in (revoked, replaced):
+        api("GET", "me", 401, token)
+    assert [api("GET", "me", token=token)["name"] for token in (renewed, api.token)] == ["careless", "admin"]
