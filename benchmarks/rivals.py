@@ -1,11 +1,10 @@
 """The induced MaxEnt learner against quoted times of Wilson's Java learner, and the other rivals' fits."""
 
-import resource
-import sys
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
+from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -56,12 +55,12 @@ def peak_megabytes(name: str) -> float:
     """Of a whole process that reads the files and fits. Further constraints add next to nothing."""
     with threadpool_limits(1):
         InducedMaxent.fit(InducedMaxentSettings(selection="gain", max_constraints=3), corpus_of(name))
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    # Linux's figure for this process alone: getrusage would give the parent's peak if that were higher.
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1e3
 
 
 def measure() -> Iterator[Figure]:
     reference_data()
-    # First, because a child's peak starts from its parent's.
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for name in FILES:
             peak, theirs = pool.submit(peak_megabytes, name).result(), JAVA_MEGABYTES.get(name)
