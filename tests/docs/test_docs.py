@@ -31,6 +31,8 @@ def blocks(page):
 def as_python(language, code):
     if language == "python":
         return code
+    if "curl " in code:
+        require("curl")
     if language == "r":
         command = [require("Rscript"), "-e", code]
     else:
