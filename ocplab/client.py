@@ -181,9 +181,7 @@ class Client:
         """
         query = {"job": job and route(job), "order": order, "limit": 1000, **filters}
         found = self.connection.collect("trials", limit, **query)
-        for trial in found["items"]:
-            for group in ("params", "metrics"):
-                trial.update({f"{group}.{name}": value for name, value in trial.pop(group).items()})
+        found["items"] = [flattened(trial) for trial in found["items"]]
         return _frame(found)
 
     def aggregate(
@@ -208,6 +206,14 @@ class Client:
         """`model.npz`, or one of the kind's files, such as `grammar.OTGrammar`."""
         with self.connection.stream("GET", route("trials", trial, "files", name), {}) as reply:
             return reply.read()
+
+
+def flattened(trial: Mapping[str, Any]) -> dict[str, Any]:
+    """A trial with fields such as `params.hidden` and `metrics.auc` in place of those two groups."""
+    row = dict(trial)
+    for group in ("params", "metrics"):
+        row.update({f"{group}.{name}": value for name, value in row.pop(group).items()})
+    return row
 
 
 def _frame(page: Record) -> DataFrame:

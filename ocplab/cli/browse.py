@@ -8,7 +8,7 @@ import click
 from ocplab.cli.hosting import connected
 from ocplab.cli.output import as_json, emit, say, show_pairs, show_rows
 from ocplab.cli.results import GLANCE, show_job, show_table, show_trial
-from ocplab.client import Client
+from ocplab.client import Client, flattened
 from ocplab.connection import route
 from ocplab.errors import Refused
 
@@ -82,22 +82,14 @@ def trials(shown: tuple[str, ...], limit: int, json: bool, **filters: Any) -> No
         found = client.connection.collect("trials", limit, **filters)
     if json:
         return emit(found["items"])
-    rows = [
-        trial
-        | {
-            f"{group}.{name}": value
-            for group in ("params", "metrics")
-            for name, value in trial[group].items()
-        }
-        for trial in found["items"]
-    ]
+    rows = [trial | flattened(trial) for trial in found["items"]]
     for name in shown:
         if rows and not any(name in trial for trial in rows):
             raise Refused(
                 f"--show: none of these trials has '{name}'. Write it like metrics.auc or params.hidden."
             )
     swept = [f"params.{name}" for trial in rows for name in trial["swept"]]
-    measured = dict.fromkeys(name for trial in rows for name in trial["metrics"])
+    measured = (name for trial in rows for name in trial["metrics"])
     metrics = [f"metrics.{name}" for name in by_interest(measured)]
     chosen = [*swept, filters["order"].lstrip("-"), *(shown or metrics[:3])]
     show_rows(rows, list(dict.fromkeys(["id", "job", "kind", "model", "state", "seed", *chosen, "error"])))

@@ -7,7 +7,6 @@ from pydantic import BaseModel, Field, RootModel
 
 from db import datasets as stored
 from db.datasets import DatasetRecord
-from db.paging import Page
 from ocp_models.settings.reading import DatasetKind
 from server.api.shapes import Items, ListQuery, TablePage, TableQuery, blueprint, list_reply, table_reply
 from server.context import lab, member
@@ -40,13 +39,7 @@ def upload() -> tuple[Response, int]:
 @api.get("/datasets", responses={200: Items[DatasetRecord]})
 def search(query: DatasetQuery) -> Response:
     """List datasets, newest first"""
-    database = lab().database
-
-    def fetch(cursor: str | None) -> Page[DatasetRecord]:
-        with database.reading() as connection:
-            return stored.search(connection, **query.model_dump(exclude={"format", "cursor"}), cursor=cursor)
-
-    return list_reply(fetch, DatasetRecord, query, "datasets")
+    return list_reply(stored.search, DatasetRecord, query, "datasets")
 
 
 @api.get("/datasets/<name>", responses={200: RootModel[DatasetRecord]})

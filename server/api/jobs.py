@@ -7,7 +7,6 @@ from werkzeug.exceptions import BadRequest
 from db import jobs as stored
 from db.jobs import JobRecord
 from db.models import State
-from db.paging import Page
 from server.api.shapes import (
     PREFIX,
     ById,
@@ -58,13 +57,7 @@ def submit(body: JobRequest) -> tuple[Response, int, dict[str, str]]:
 @api.get("/jobs", responses={200: Items[JobRecord]})
 def search(query: JobQuery) -> Response:
     """List jobs, newest first"""
-    database = lab().database
-
-    def fetch(cursor: str | None) -> Page[JobRecord]:
-        with database.reading() as connection:
-            return stored.search(connection, **query.model_dump(exclude={"format", "cursor"}), cursor=cursor)
-
-    return list_reply(fetch, JobRecord, query, "jobs")
+    return list_reply(stored.search, JobRecord, query, "jobs")
 
 
 @api.get("/jobs/<int:id>", responses={200: RootModel[JobRecord]})

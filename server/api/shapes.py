@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import fields
+from itertools import chain
 from typing import Any, Generic, TypeVar
 
 from flask import Response, jsonify
@@ -11,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from db.paging import Page, every_item
 from ocp_models.report import Table
+from server.context import lab
 from server.replies import Format, sheet, table_page, table_sheet
 
 T = TypeVar("T")
@@ -74,11 +76,17 @@ def table_reply(table: Table, query: TableQuery, name: str, **more: Any) -> Resp
     return table_sheet(table, query.format, name)
 
 
-def list_reply(
-    fetch: Callable[[str | None], Page[Any]], record: type, query: ListQuery, name: str
-) -> Response:
-    page = fetch(query.cursor)
+def list_reply(search: Callable[..., Page[Any]], record: type, query: ListQuery, name: str) -> Response:
+    """`search` takes a connection, then the query's filters, `limit` and `cursor`."""
+    database, filters = lab().database, query.model_dump(exclude={"format", "cursor"})
+
+    def fetch(cursor: str | None) -> Page[Any]:
+        with database.reading() as connection:
+            return search(connection, **filters, cursor=cursor)
+
+    first = fetch(query.cursor)  # A bad cursor is refused now, and not halfway through a sheet.
     if query.format == "json":
-        return jsonify(page)
-    rows = (list(vars(item).values()) for item in every_item(fetch, query.cursor))
+        return jsonify(first)
+    items = chain(first.items, every_item(fetch, first.next) if first.next else ())
+    rows = (list(vars(item).values()) for item in items)
     return sheet([field.name for field in fields(record)], rows, query.format, name)

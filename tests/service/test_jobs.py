@@ -93,6 +93,7 @@ def test_cancel_list_and_delete(api):
     assert [job["id"] for job in api.get("jobs", tag="x", owner="admin")["items"]] == [first]
     page = api.get("jobs", limit=1)
     assert [job["id"] for job in api.get("jobs", cursor=page["next"])["items"]] == [first]
+    assert len(api.get("jobs", limit=1, format="csv").splitlines()) == 3
     api("DELETE", f"jobs/{first}", 204)
     api.get(f"jobs/{first}", 404)
     assert {trial["job"] for trial in api.get("trials")["items"]} == {second}
